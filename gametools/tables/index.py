@@ -88,8 +88,18 @@ class Index(NamedTuple):
             slots=np.full(2 * capacity, -1, np.int32),
             size=np.zeros(1, np.int64),
         )
-        native(fill_index, when=worth_compiling("index", len(keys)))(index, np.array(keys))
+        index.add_all(keys)
         return index
+
+    def add_all(self, keys: Ints) -> None:
+        """Give each of these keys a row. There must be room."""
+        native(_add_each, when=worth_compiling("index", len(keys)))(self, np.array(keys))
+
+    def find_all(self, keys: Ints) -> Ints:
+        """Each key's row, or -1."""
+        found = np.array(keys, np.int64)
+        native(_find_each, when=worth_compiling("index", len(keys)))(self, found)
+        return found
 
     def used(self) -> Ints:
         """The keys so far, by row."""
@@ -97,6 +107,12 @@ class Index(NamedTuple):
 
 
 @short_loops
-def fill_index(index: Index, keys: Ints) -> None:
-    for row in range(len(keys)):
-        index.row(keys[row])
+def _add_each(index: Index, keys: Ints) -> None:
+    for place in range(len(keys)):
+        index.row(keys[place])
+
+
+@short_loops
+def _find_each(index: Index, keys: Ints) -> None:
+    for place in range(len(keys)):
+        keys[place] = index.find(keys[place])

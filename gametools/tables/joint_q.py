@@ -8,6 +8,7 @@ from gametools.arrays import Array, Floats, Ints
 from gametools.games.spec import Spec
 from gametools.games.stores import PlayedCells, StackedRows
 from gametools.jit import compiled, kernel
+from gametools.jit.intrinsics import unsigned
 from gametools.tables.experience import Experience, Step
 from gametools.tables.index import IntsPerObservation, PerCell, PerObservation
 
@@ -65,13 +66,13 @@ class CellQ(NamedTuple):
         clear(values)
         cell = seen.newest_cell[state]
         while cell >= 0:
-            actions = seen.actions_of[seen.joint[cell]]
+            actions = seen.actions_of[unsigned(seen.joint[cell])]
             for player in range(len(actions)):
                 worth = self.q[cell, player]
                 for other in range(len(actions)):
                     if other != player:
-                        worth *= beliefs[other, actions[other]]
-                values[player, actions[player]] += worth
+                        worth *= beliefs[other, unsigned(actions[other])]
+                values[player, unsigned(actions[player])] += worth
             cell = seen.older_cell[cell]
 
     def store(self, seen: Experience, states: Ints) -> PlayedCells:

@@ -29,6 +29,12 @@ def test_a_growing_table_agrees_with_a_dict():
     assert copy.counts[-1] == 7
 
 
+def test_many_keys_are_added_and_found_at_once():
+    index = Index.empty().holding(np.array([9, -4]), spare=3)
+    index.add_all(np.array([7, 9, 2**62, 7]))
+    assert index.find_all(np.array([2**62, 8, -4, 7, 9])).tolist() == [3, -1, 1, 2, 0]
+
+
 def test_a_table_past_the_limit_is_refused():
     wide = Tally(Index.empty(), np.broadcast_to(0, (1, 2**30)))
     with pytest.raises(InputError, match="counts would take 128 GiB"):

@@ -160,13 +160,14 @@ class SampledRun:
             returns[:count, wanted], unseen[wanted], _ = rolled(np.flatnonzero(wanted), count)
 
         q, margin, lead_margin = np.zeros((3, len(first), players))
+        spread = returns.max(axis=0).max(axis=0) - returns.min(axis=0).min(axis=0)
         for count, rows in (NEAR_ROLLOUTS, ~few), (ROLLOUTS, few):
             leads = returns[:count, rows] - returns[:count, :1]
             q[rows] = returns[:, 0].mean(axis=0) + leads.mean(axis=0)
             margin[rows] = np.hypot(half_width(leads), half_width(returns[:, 0]))
             lead_margin[rows] = half_width(leads, comparisons=players * len(legal))
             # A rare outcome may be in no sample: by the rule of three, 3 / count of the time.
-            rare = 3 / count * np.ptp(returns, axis=(0, 1)) * ~certain[rows, None]
+            rare = 3 / count * spread * ~certain[rows, None]
             margin[rows] = np.maximum(margin[rows], rare)
             lead_margin[rows] = np.maximum(lead_margin[rows], rare * leads.any(axis=0))
         margin[certain] = 0

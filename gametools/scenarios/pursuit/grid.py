@@ -10,6 +10,7 @@ from numpy.random import Generator
 from gametools.arrays import Bools, Floats, Ints
 from gametools.games.spec import ENDED, RUNNING
 from gametools.jit import compiled
+from gametools.jit.intrinsics import unsigned
 from gametools.sampling import below, draw
 
 ACTIONS = "UP", "LEFT", "RIGHT", "DOWN", "STOP"
@@ -72,14 +73,16 @@ class PursuitWorld(NamedTuple):
         """Move each hunter, unless they bounce."""
         hunters = len(actions)
         for hunter in range(hunters):
-            self.wanted[hunter] = self.moves[self.cells[hunter], actions[hunter]]
+            self.wanted[hunter] = self.moves[unsigned(self.cells[hunter]), actions[hunter]]
         # A hunter who bounces may block another, so repeat until nobody does.
         for _ in range(hunters):
             bouncing = self.bouncing()
             if not bouncing:
                 break
+            if self.all_bounce:
+                return
             for hunter in range(hunters):
-                if self.all_bounce or bouncing >> hunter & 1:
+                if bouncing >> hunter & 1:
                     self.wanted[hunter] = self.cells[hunter]
         for hunter in range(hunters):
             self.cells[hunter] = self.wanted[hunter]
@@ -89,9 +92,9 @@ class PursuitWorld(NamedTuple):
         hunters, bits = len(self.wanted), 0
         for hunter in range(hunters):
             blocked = self.wanted[hunter] < 0 or self.wanted[hunter] == self.cells[hunters]
-            for other in range(hunters):
-                blocked |= other != hunter and self.wanted[other] == self.wanted[hunter]
             bits |= 1 << hunter if blocked else 0
+            for other in range(hunter):
+                bits |= 1 << hunter | 1 << other if self.wanted[other] == self.wanted[hunter] else 0
         return bits
 
     def occupants(self, cell: int) -> int:
@@ -110,7 +113,7 @@ class PursuitWorld(NamedTuple):
 
     def offset(self, hunter: int) -> tuple[int, int]:
         """How far a hunter is to the right of the prey, and how far below it."""
-        cell, prey = self.cells[hunter], self.cells[len(self.wanted)]
+        cell, prey = unsigned(self.cells[hunter]), unsigned(self.cells[len(self.wanted)])
         return self.x[cell] - self.x[prey], self.y[cell] - self.y[prey]
 
     def total_distance(self) -> int:
@@ -150,7 +153,7 @@ class PursuitWorld(NamedTuple):
 
     def enter(self, situation: int) -> int:
         for piece in range(len(self.cells) - 1, -1, -1):
-            situation, self.cells[piece] = divmod(situation, len(self.x))
+            situation, self.cells[piece] = divmod(unsigned(situation), len(self.x))
         return self.key()
 
     def starts(self) -> Iterator[int]:
