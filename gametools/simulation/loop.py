@@ -8,6 +8,7 @@ from numpy.random import Generator
 from gametools.arrays import Floats, Ints
 from gametools.games.spec import CUT, ENDED, RUNNING
 from gametools.jit import compiled, kernel, short_loops
+from gametools.jit.intrinsics import unsigned
 from gametools.scenarios.api import World
 from gametools.simulation.recorders.api import Recorder
 from gametools.simulation.recorders.episodes import EpisodeLog
@@ -45,6 +46,7 @@ def train(parts: Parts, last_step: int, last_episode: int, length: int, by_steps
     while seen.steps[0] < last_step and log.finished() < last_episode and not crowded[0]:
         if state < 0:
             state = seen.meet(world, world.reset(world_rng))
+        state = unsigned(state)
         seen.progress[0] = (seen.steps[0] if by_steps else log.finished()) / length
         team.act(seen, state, actions, team_rng)
         if checked:
@@ -54,8 +56,8 @@ def train(parts: Parts, last_step: int, last_episode: int, length: int, by_steps
             _check_step(rewards, status)
         status = log.add(rewards, status)
         next_state = -1 if status == ENDED else seen.move(world, state, key)
-        joint = seen.number(actions)
-        cell = seen.visit(state, joint)
+        joint = unsigned(seen.number(actions))
+        cell = unsigned(seen.visit(state, joint))
         step = Step(state, actions, joint, cell, rewards, next_state, status == ENDED)
         recorder.before(seen, team, step)
         team.update(seen, step, team_rng)

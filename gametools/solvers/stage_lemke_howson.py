@@ -85,7 +85,9 @@ class StageLemkeHowson(NamedTuple):
         labels = self.counts[0] + self.counts[1]
         label = below(labels, rng) if self.label == _RANDOM else self.label % labels
         for tried in range(labels if self.second else 1):
-            _solve(self, (label + tried) % labels, rng)
+            _follow_path(self, (label + tried) % labels, rng)
+            if max(self.ranges[0], self.ranges[1]) > _HUGE * self.floor[0]:
+                _mend(self, (label + tried) % labels, rng)
             distance = 0.0
             for player in range(2):
                 for action in range(self.counts[player]):
@@ -164,12 +166,9 @@ def stage_lemke_howson(
 
 
 @kernel(inline=False)
-def _solve(solver: StageLemkeHowson, label: int, rng: Generator) -> None:
-    """Fill `solver.strategies` with an equilibrium that holds for the payoffs being compared."""
+def _mend(solver: StageLemkeHowson, label: int, rng: Generator) -> None:
+    """Solve again, unless `solver.strategies` holds for the payoffs being compared."""
     counts, ranges = solver.counts, solver.ranges
-    _follow_path(solver, label, rng)
-    if max(ranges[0], ranges[1]) <= _HUGE * solver.floor[0]:
-        return
     inaccurate, least = False, 0.0
     for player in range(2):
         gain, size = _gain(solver, solver.payoffs, player)

@@ -6,6 +6,7 @@ import numpy as np
 
 from gametools.arrays import Array, Bools, Floats, Ints
 from gametools.jit import compiled, kernel, native, short_loops, worth_compiling
+from gametools.jit.intrinsics import unsigned
 
 # A field annotated with the name of an Index has a row for each of that index's keys. Start it with
 # one row, which is what new rows will hold; `tables/growth.py` does the rest.
@@ -59,7 +60,7 @@ class Index(NamedTuple):
             self.keys[row] = key
             self.size[0] += 1
             self.crowded[0] |= self.is_crowded()
-        return row
+        return unsigned(row)
 
     def keep_first(self, count: int) -> None:
         """Forget the later keys. Newest first, so that no search is cut short by a gap."""
@@ -68,7 +69,7 @@ class Index(NamedTuple):
             self.slots[self.slot(self.keys[self.size[0]])] = -1
 
     def slot(self, key: int) -> int:
-        mask = len(self.slots) - 1
+        mask = unsigned(len(self.slots) - 1)
         slot = (int(key ^ (key >> 32)) * _GOLDEN_RATIO >> 32) & mask
         while self.slots[slot] >= 0 and self.keys[self.slots[slot]] != key:
             slot = (slot + 1) & mask
