@@ -69,8 +69,8 @@ def markov_game(scenario: object, *, max_states: int | None = None, **settings: 
         ((3, 3, 3), [False, False, False, True])
     """
     subject = configure(find("scenario", scenario)[1], settings)
-    if isinstance(model := getattr(subject, "model", None), MarkovGame):
-        return model
+    if isinstance(getattr(subject, "model", None), MarkovGame):
+        return whole_game(subject, max_states).model
     rules = Rules(subject)
     if not rules.needs_sampling:
         model = _explored([rules], max_states).model

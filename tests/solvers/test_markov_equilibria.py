@@ -294,6 +294,7 @@ def one_state(shape, discount=0.9, reward=0.0):
         (one_state((2_000, 1)), {}, "2,001 actions in all"),
         (one_state((2,), reward=1e308), {}, "could overflow"),
         ("pursuit", {"max_states": 5}, "more than 5 states"),
+        ("pricing", {"max_states": 5}, "more than 5 states"),
         (gt.classic("chicken"), {}, r"use nash\(game\)"),
         (nosde(), {"count": 0}, "count must be at least 1"),
         (nosde(), {"pure": "no"}, "pure must be True or False"),
