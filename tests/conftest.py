@@ -21,3 +21,9 @@ def _ctrl_c_works():
 def always_compiled(monkeypatch):
     """Compile every kernel, however small its job."""
     monkeypatch.setattr(PlainAllowance, "covers", lambda allowance, work: False)
+
+
+@pytest.fixture
+def stopped_clock(monkeypatch):
+    """Only a budget of zero runs out, however slow the machine."""
+    monkeypatch.setattr("gametools.solvers.nash.budget.working_clock", lambda: 0.0)

@@ -74,8 +74,9 @@ class NashResult:
         reason: If it is not, why.
         players: The players' names.
         actions: For each player, the names of their actions.
-        approximate: If time ran out in a constant-sum game before any equilibrium was found, the
-            strategies that the search had reached, in floats. Its `regret` says how good they are.
+        approximate: If time ran out before any equilibrium was found, in a constant-sum game or one
+            of three or more players, the strategies that the search had reached, in floats. Its
+            `regret` says how good they are.
         continua: With three or more players, one `Equilibrium` on each support that is proved to
             carry infinitely many. Those that use the fewest actions come first.
         undecided: The supports that were searched, but whose equilibria are not known. Each has

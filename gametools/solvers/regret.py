@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from gametools.arrays import Array
+from gametools.arrays import Array, Floats
 from gametools.errors import InputError, unknown
-from gametools.exact import as_fractions, as_integers, is_finite, is_number
+from gametools.exact import as_floats, as_fractions, as_integers, is_finite, is_number
 from gametools.games.checks import as_list
 from gametools.games.game import Game, require_game
 from gametools.games.joint_actions import (
@@ -93,6 +93,20 @@ def evaluate_profile(game: Game, profile: Profile) -> Equilibrium:
     found = _regret_of(game, strategies, exact)
     shown = tuple(_as_answer(strategy, exact) for strategy in strategies)
     return Equilibrium(shown, found.payoffs, found.largest)
+
+
+@np.errstate(all="ignore")
+def evaluate_in_floats(game: Game, strategies: Sequence[Floats]) -> Equilibrium | None:
+    """A quick `evaluate_profile` of a game with every action legal. None if it fits no doubles."""
+    try:
+        values = [
+            action_values(as_floats(own), strategies, k) for k, own in enumerate(game.payoffs)
+        ]
+    except InputError:
+        return None
+    payoffs = tuple(float(own @ mix) for own, mix in zip(values, strategies, strict=True))
+    gain = max(0.0, *(float(own.max()) - paid for own, paid in zip(values, payoffs, strict=True)))
+    return Equilibrium(tuple(tuple(own.tolist()) for own in strategies), payoffs, gain)
 
 
 def correlated_regret(game: Game, distribution: Any, *, coarse: bool = False) -> Regret:

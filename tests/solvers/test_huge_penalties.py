@@ -147,6 +147,7 @@ def test_scattered_penalties_get_an_exact_correlated_equilibrium_or_a_refusal():
         gt.correlated(gt.Game(scattered(0, (14, 14), -1e12)))
 
 
+@pytest.mark.usefixtures("stopped_clock")
 def test_the_homotopy_sees_past_scattered_penalties():
     games = (scattered(seed, (3, 3, 3), -1e12) for seed in range(60))
     for payoffs in (own for own in games if not gt.pure_nash(gt.Game(own)).any()):

@@ -1,4 +1,4 @@
-"""Large two-player games, what is left when time is up, and tables with repeats."""
+"""Large games, what is left when time is up, and tables with repeats."""
 
 import itertools
 import json
@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from bimatrix_oracle import exact, is_equilibrium
 
-from gametools import Game, InputError, StageGames, nash
+from gametools import Game, InputError, StageGames, nash, pure_nash, regret
 from gametools.cli.output import print_json
 from gametools.solvers.nash import budget, table
 from gametools.solvers.nash.two_player import constant_sum, enumerated, one_equilibrium
@@ -82,6 +82,34 @@ def test_each_method_stops_when_time_is_up(method, second, ticking, monkeypatch)
         assert sum(x) == pytest.approx(1) == sum(y) and min(x + y) >= 0
         value = x @ LARGE @ y
         assert near.regret == pytest.approx(max(max(LARGE @ y) - value, value - min(x @ LARGE)))
+
+
+def without_pure(shape):
+    rng = np.random.default_rng(0)
+    games = (Game(rng.random((len(shape), *shape))) for _ in itertools.count())
+    return next(game for game in games if not pure_nash(game).any())
+
+
+@pytest.mark.parametrize(
+    ("shape", "seconds", "readings"), [((22,) * 3, 0.4, 50), ((5,) * 4, 0, 115)]
+)
+def test_the_homotopy_stops_when_time_is_up_and_says_where(shape, seconds, readings, ticking):
+    game = without_pure(shape)
+    result = nash(game, budget=seconds)
+    assert next(ticking) < readings
+    assert (len(result), result.complete, result.settled) == (0, False, False)
+    assert "ran out. The search had reached" in repr(result)
+    exactly = regret(game, result.approximate)
+    assert result.approximate.regret == pytest.approx(exactly.largest)
+    assert result.approximate.payoffs == pytest.approx(exactly.payoffs)
+
+
+def test_a_homotopy_whose_first_step_would_overrun_is_not_begun(ticking):
+    payoffs = np.zeros((3, 2, 2, 5000))
+    payoffs[:2] = np.multiply.outer([1, -1], np.eye(2))[..., None]
+    result = nash(Game(payoffs), budget=0)
+    assert (len(result), result.approximate) == (0, None)
+    assert nash(StageGames([payoffs]), budget=0).payoffs.shape == (0, 3)
 
 
 def test_a_long_list_is_cut_short_but_keeps_the_pure_ones(ticking, monkeypatch):

@@ -9,6 +9,7 @@ from scipy.optimize import least_squares
 from gametools import Game, InputError, classic, nash, pure_nash
 from gametools.exact import as_fractions
 from gametools.jit import compile_time
+from gametools.solvers.nash.budget import Budget
 from gametools.solvers.nash.many_player import search
 from gametools.solvers.nash.many_player.barrier_homotopy import follow_barrier_path
 
@@ -188,6 +189,7 @@ def test_tied_and_learned_games_list_every_pure_equilibrium_and_only_equilibria(
         assert max(largest_gain(payoffs, e.strategies) for e in result) < 1e-8
 
 
+@pytest.mark.usefixtures("stopped_clock")
 def test_with_no_time_and_no_pure_equilibrium_one_is_still_given():
     tables = (generic((5, 5, 5, 5), seed) / 10**9 for seed in itertools.count())
     payoffs = next(table for table in tables if not pure_nash(Game(table)).any())
@@ -202,7 +204,7 @@ def test_the_homotopy_ends_at_an_equilibrium(levels):
     rng = np.random.default_rng(levels)
     for shape in SHAPES:
         payoffs = rng.integers(0, levels, (len(shape), *shape)) / levels
-        assert largest_gain(payoffs, follow_barrier_path(payoffs, rng)) < 1e-9
+        assert largest_gain(payoffs, follow_barrier_path(payoffs, rng, Budget(np.inf))) < 1e-9
 
 
 def test_illegal_actions_are_left_out():

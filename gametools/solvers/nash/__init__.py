@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import dropwhile
 from operator import attrgetter
 from typing import Any, overload
@@ -16,16 +17,18 @@ from gametools.games.stage_games import StageGames
 from gametools.settings import as_number
 from gametools.solvers.dominance import dominance_rounds
 from gametools.solvers.equilibrium import CERTAIN, ZERO, Equilibrium, NashResult, Strategy
-from gametools.solvers.nash.budget import Budget, OutOfTimeError, checked_seconds
+from gametools.solvers.nash.budget import (
+    Budget,
+    OutOfTimeError,
+    before_falling_back,
+    checked_seconds,
+    with_grace,
+)
 from gametools.solvers.nash.many_player.search import many_player_nash
 from gametools.solvers.nash.table import NashResults, solve_table
 from gametools.solvers.nash.two_player.constant_sum import cell_with_another_sum
 from gametools.solvers.nash.two_player.lemke_howson import lemke_howson
-from gametools.solvers.nash.two_player.one_equilibrium import (
-    before_falling_back,
-    one_equilibrium,
-    with_grace,
-)
+from gametools.solvers.nash.two_player.one_equilibrium import one_equilibrium
 from gametools.solvers.nash.two_player.support_enumeration import support_enumeration
 from gametools.solvers.nash.two_player.vertex_enumeration import vertex_enumeration
 from gametools.solvers.pure.nash import pure_nash
@@ -213,13 +216,16 @@ def _pure_equilibria(game: Game) -> NashResult:
     """The pure equilibria. The list is `complete` unless they are too many to hold."""
     cells = np.flatnonzero(pure_nash(game))
     most = 1 + _MOST_PROBABILITIES // sum(game.shape)
-    found = []
-    for cell in np.transpose(np.unravel_index(cells[:most], game.shape)):
-        strategies = tuple(
-            (ZERO,) * action + (CERTAIN,) + (ZERO,) * (count - action - 1)
-            for action, count in zip(cell, game.shape, strict=True)
-        )
-        found.append(Equilibrium(strategies, tuple(map(as_fraction, game.payoffs[:, *cell])), ZERO))
+    joints = np.transpose(np.unravel_index(cells[:most], game.shape))
+    # No budget cuts this list short, so its parts are made once and shared.
+    exact = cache(as_fraction)
+    only = cache(
+        lambda action, count: (ZERO,) * action + (CERTAIN,) + (ZERO,) * (count - action - 1)
+    )
+    found = [
+        Equilibrium(tuple(map(only, joint, game.shape)), tuple(map(exact, payoffs)), ZERO)
+        for joint, payoffs in zip(joints.tolist(), game.payoffs[:, *joints.T].T, strict=True)
+    ]
     if len(cells) > most:
         return NashResult(
             tuple(found), complete=False, reason=f"{len(cells):,} pure ones are too many to list"

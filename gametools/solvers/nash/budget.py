@@ -5,7 +5,11 @@ import math
 from numbers import Real
 
 from gametools.errors import InputError
+from gametools.games.game import Game
 from gametools.jit import working_clock
+
+_SMALL_CELLS = 10_000
+_GRACE_SECONDS = 1.0
 
 
 class OutOfTimeError(Exception):
@@ -46,6 +50,17 @@ class Budget:
         if math.isfinite(self.seconds):
             changed._started += seconds - self.left
         return changed
+
+
+def before_falling_back(game: Game, budget: Budget) -> Budget:
+    """The time for a search that, if it fails, is followed by a search for one equilibrium."""
+    return budget if game.payoffs[0].size <= _SMALL_CELLS else budget.with_left(budget.left / 2)
+
+
+def with_grace(game: Game, budget: Budget) -> Budget:
+    """A small game may overrun its budget a little, so as not to end with no equilibrium."""
+    is_small = game.payoffs[0].size <= _SMALL_CELLS
+    return budget.with_left(max(budget.left, _GRACE_SECONDS)) if is_small else budget
 
 
 def checked_seconds(seconds: object, name: str) -> float:

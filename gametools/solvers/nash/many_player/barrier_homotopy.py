@@ -10,32 +10,41 @@ predictor and corrector steps in (p - r, v, log t), so p and r stay positive by 
 """
 
 import math
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
 from gametools.arrays import Bools, Floats
+from gametools.solvers.nash.budget import Budget, OutOfTimeError
 from gametools.solvers.numerics.mixed_payoffs import MixedPayoffs
 from gametools.solvers.numerics.path_following import follow_path
 from gametools.solvers.regret import action_values
 
 _END = math.log(1e-5)  # Of log t.
 _MOST_STEPS = 5_000
+_SOLVE_SECONDS = 1e-9  # Ample for a dense solve, as a multiple of the cube of its size.
 
 
-def follow_barrier_path(payoffs: Floats, rng: Generator) -> list[Floats]:
+def follow_barrier_path(payoffs: Floats, rng: Generator, budget: Budget) -> list[Floats]:
     """Strategies near an equilibrium of (players, a1, ..., an) `payoffs` that span about 1.
 
-    The path can be lost to rounding, so the caller checks the regret.
+    The path can be lost to rounding or cut short by the budget, so the caller checks the regret.
+    Raises `OutOfTimeError` if there is no time to start.
     """
-    system = _System(payoffs, rng)
-    start = np.concatenate([system.prior - 1, np.ones(len(payoffs)), [0.0]])
+    system = _System(payoffs, rng, budget)
+    point = start = np.concatenate([system.prior - 1, np.ones(len(payoffs)), [0.0]])
     falling_t = -np.eye(len(start))[-1]
-    for point in follow_path(system, start, falling_t, _MOST_STEPS):
-        if point[-1] < _END:
-            break
+    with suppress(OutOfTimeError):
+        for point in follow_path(system, start, falling_t, _MOST_STEPS):
+            if point[-1] < _END:
+                break
     chances, slacks = system.chances_and_slacks(point)
-    endings = [system.settle(chances, chances > slacks), system.settle(chances, chances > 1e-3)]
+    endings = []
+    with suppress(OutOfTimeError):
+        for support in (chances > slacks, chances > 1e-3):
+            endings.append(system.settle(chances, support))
     return min([*endings, system.strategies(chances)], key=lambda x: float_regret(payoffs, x))
 
 
@@ -48,7 +57,10 @@ def float_regret(payoffs: Floats, strategies: list[Floats]) -> float:
 class _System(MixedPayoffs):
     """The homotopy's equations, over all players' actions end to end."""
 
-    def __init__(self, payoffs: Floats, rng: Generator) -> None:
+    def __init__(self, payoffs: Floats, rng: Generator, budget: Budget) -> None:
+        # A solve cannot be stopped, so none is begun that might overrun.
+        self._check_time = partial(budget.check, _SOLVE_SECONDS * sum(payoffs.shape[1:]) ** 3)
+        self._check_time()
         super().__init__(payoffs)
         self.prior = np.concatenate(self.strategies(1 + rng.random(len(self.owners))))
 
@@ -60,6 +72,7 @@ class _System(MixedPayoffs):
 
     def linearise(self, point: Floats) -> tuple[Floats, Floats]:
         """The residual of each equation, and its Jacobian."""
+        self._check_time()
         actions, t = len(self.prior), math.exp(point[-1])
         chances, slacks = self.chances_and_slacks(point)
         values, slopes = self.values_and_slopes(chances)
@@ -85,6 +98,7 @@ class _System(MixedPayoffs):
         """
         chances, owners = start * support, self.owners[support]
         for _ in range(20):
+            self._check_time()
             values, slopes = self.values_and_slopes(chances)
             jacobian = np.block(
                 [[slopes[support][:, support], -owners], [owners.T, 0 * owners.T @ owners]]

@@ -1,11 +1,13 @@
 """One equilibrium of a game in which the search found none."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from gametools.arrays import Floats
 from gametools.errors import InputError
+from gametools.solvers.nash.budget import Budget, OutOfTimeError
 from gametools.solvers.nash.many_player.barrier_homotopy import float_regret, follow_barrier_path
 from gametools.solvers.regret import action_values
 
@@ -13,23 +15,29 @@ ACCEPTED_REGRET = 1e-9  # As a share of the most that the player can lose by a w
 _HOMOTOPY_TRIES = 50
 
 
-def homotopy_equilibrium(shortfalls: Floats) -> list[Floats]:
-    """One equilibrium, from the end of a homotopy.
+def homotopy_equilibrium(shortfalls: Floats, budget: Budget) -> list[Floats] | None:
+    """One equilibrium, from the end of a homotopy. If time runs out, the nearest point, or None.
 
     A huge penalty hides the other payoffs from the homotopy. So while its answer is inaccurate for
     those, the game is solved again: each probability is counted in units of its last value, and
     losses far above those of the actions played are capped.
     """
     rng = np.random.default_rng(0)  # Any generic prior will do, and the answer should repeat.
-    caps, tried = np.ones(len(shortfalls)), []
+    caps = np.ones(len(shortfalls))
+    tried: list[list[Floats]] = []
     weights = [np.ones(count) for count in shortfalls.shape[1:]]
     floors = [own[own > 0].min(initial=1) for own in shortfalls]
+    regret = partial(float_regret, -shortfalls)
     for _ in range(_HOMOTOPY_TRIES):
         capped = [
             np.minimum(own * _others_weights(weights, player), caps[player])
             for player, own in enumerate(shortfalls)
         ]
-        found = follow_barrier_path(-np.array([own / (own.max() or 1) for own in capped]), rng)
+        scaled = np.array([own / (own.max() or 1) for own in capped])
+        try:
+            found = follow_barrier_path(-scaled, rng, budget)
+        except OutOfTimeError:
+            return min(tried, key=regret, default=None)
         strategies = [own * unit / (own @ unit) for own, unit in zip(found, weights, strict=True)]
         tried.append(strategies)
         failing = False
@@ -45,8 +53,8 @@ def homotopy_equilibrium(shortfalls: Floats) -> list[Floats]:
         weights = [
             np.where(own > 0, own, unit) for own, unit in zip(strategies, weights, strict=True)
         ]
-    nearest = min(tried, key=lambda strategies: float_regret(-shortfalls, strategies))
-    if float_regret(-shortfalls, nearest) > ACCEPTED_REGRET:
+    nearest = min(tried, key=regret)
+    if regret(nearest) > ACCEPTED_REGRET:
         raise InputError("Rounding defeated every attempt to find an equilibrium of this game.")
     return nearest
 

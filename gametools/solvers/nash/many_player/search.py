@@ -19,7 +19,7 @@ from gametools.games.game import Game
 from gametools.jit import specialise
 from gametools.jit.compile_time import worth_compiling
 from gametools.solvers.equilibrium import ZERO, Equilibrium, NashResult, SupportProfile, in_order
-from gametools.solvers.nash.budget import Budget
+from gametools.solvers.nash.budget import Budget, before_falling_back, with_grace
 from gametools.solvers.nash.many_player.barrier_homotopy import float_regret
 from gametools.solvers.nash.many_player.branch_and_prune import (
     FINISHED,
@@ -35,7 +35,7 @@ from gametools.solvers.nash.many_player.branch_and_prune import (
 from gametools.solvers.nash.many_player.exact_supports import ExactGame
 from gametools.solvers.nash.many_player.fallback import ACCEPTED_REGRET, homotopy_equilibrium
 from gametools.solvers.nash.many_player.support_profiles import mixed_sizes
-from gametools.solvers.regret import evaluate_profile
+from gametools.solvers.regret import evaluate_in_floats, evaluate_profile
 from gametools.text.words import counted
 
 MAX_PAYOFFS = 2**18  # Three players with 44 actions, four with 16, or fourteen with 2.
@@ -68,15 +68,19 @@ def many_player_nash(
         if not pure:
             raise InputError(f"There is no pure equilibrium, but {reason}.")
         return NashResult(pure, complete=False, reason=reason)
-    findings = _Findings(game, budget, settle=settle)
+    findings = _Findings(game, budget, settle=settle, has_pure=bool(pure))
     with np.errstate(all="ignore"):  # The plain search overflows harmlessly, as the compiled does.
         findings.search()
-    listed = [*pure, *(found for own in findings.points.values() for found in own)]
+    listed = [*pure, *in_order(found for own in findings.points.values() for found in own)]
     listed = listed or findings.continua[:1]
+    if not listed:
+        reached = homotopy_equilibrium(findings.shortfalls, with_grace(game, budget))
+        if not reached or float_regret(-findings.shortfalls, reached) > ACCEPTED_REGRET:
+            near = evaluate_in_floats(game, reached) if reached else None
+            return NashResult((), complete=False, reason=budget.reason, approximate=near)
+        listed = [_equilibrium(findings.exact, reached)]
     return NashResult(
-        in_order(
-            listed or [_equilibrium(findings.exact, homotopy_equilibrium(findings.shortfalls))]
-        ),
+        tuple(listed),
         complete=findings.settled and not findings.continua,
         reason=findings.reason,
         continua=tuple(findings.continua),
@@ -100,7 +104,8 @@ def _normalised(whole: Array) -> tuple[Floats, Ints]:
 class _Findings:
     """What is known of the mixed supports of one game."""
 
-    def __init__(self, game: Game, budget: Budget, *, settle: bool) -> None:
+    def __init__(self, game: Game, budget: Budget, *, settle: bool, has_pure: bool) -> None:
+        self._while_empty = budget if has_pure else before_falling_back(game, budget)
         self.exact, self._budget = ExactGame(game), budget
         self.shortfalls, self._ranks = _normalised(self.exact.payoffs)
         self.points: dict[SupportProfile, list[Equilibrium]] = {}
@@ -136,8 +141,13 @@ class _Findings:
                 self._stopped = f"{why} before all supports of {size} or more actions were searched"
                 return
 
+    @property
+    def _allowed(self) -> Budget:
+        """Until something is found, time is kept for the homotopy."""
+        return self._budget if self.continua or any(self.points.values()) else self._while_empty
+
     def _why_stop(self) -> str:
-        if self._budget.ran_out:
+        if self._allowed.ran_out:
             return self._budget.reason
         if self._effort_left < 0 or self._tied >= self._most_tied:
             return "without settle=True, the search stopped"
@@ -170,7 +180,7 @@ class _Findings:
         if supports in self.undecided[-1:]:
             return False
         steps = int(min(_STEPS_PER_SUPPORT, self._effort_left / _EFFORT_PER_STEP))
-        verdict = self.exact.settle(supports, steps, self._budget)
+        verdict = self.exact.settle(supports, steps, self._allowed)
         self._tied += 1
         self._effort_left -= max(verdict.steps, 1) * _EFFORT_PER_STEP
         if verdict.continuum:
