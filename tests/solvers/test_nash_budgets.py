@@ -138,6 +138,33 @@ def test_equal_games_are_solved_once(kind, plain, monkeypatch):
     assert nash(games.take(slice(0))).payoffs.shape == (0, 3)
 
 
+def test_one_hard_state_keeps_to_the_budget_of_the_table(ticking):
+    results = nash(StageGames([RNG.random((3, 9, 9, 9))]), budget=100, table_budget=2)
+    assert next(ticking) < 320 and "time budget" in results[0].reason
+
+
+def test_the_most_visited_states_are_settled_until_their_time_is_up(monkeypatch):
+    now, solve = [0.0], table.settle_most_visited
+    monkeypatch.setattr(budget, "working_clock", lambda: now[0])
+
+    def slowly(results, settle, *limits):
+        def taking_nine_seconds(game, allowed):
+            now[0] += 9
+            return settle(game, allowed)
+
+        return solve(results, taking_nine_seconds, *limits)
+
+    monkeypatch.setattr("gametools.solvers.nash.settle_most_visited", slowly)
+    q = np.multiply.outer([0, 1, 2, 3, 4, 5, 6, 0], np.ones((3, 3, 3, 3)))  # Two are equal.
+    visits = np.multiply.outer([4, 1, 9, 5, 6, 7, 8, 4], np.ones((3, 3, 3), int))
+    games = StageGames(q, visits=visits)
+    results = nash(games)
+    assert np.flatnonzero(~results.settled).tolist() == [1, 3]
+    assert results[3] == nash(games[3], settle=False)  # It was begun, and cut short.
+    assert np.flatnonzero(nash(games, table_budget=10).settled).tolist() == [2]
+    assert nash(StageGames(q, weights=np.eye(8)[1]), table_budget=10).settled[1]
+
+
 def test_json_has_every_digit_of_a_long_answer(capsys):
     print_json([F(-1, 10**5000), F(21), F(1, 11)])
     assert json.loads(capsys.readouterr().out) == ["-1/1" + "0" * 5000, "21", "1/11"]

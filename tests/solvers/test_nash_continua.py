@@ -203,9 +203,11 @@ def test_a_search_that_stops_says_which_supports_are_left(monkeypatch):
     assert "supports of 5 or more" in result.reason
 
 
-def test_a_table_is_settled_only_where_that_is_quick_or_asked_for():
+@pytest.mark.usefixtures("stopped_clock")
+def test_a_table_is_settled_in_full_unless_asked_not_to():
     games = StageGames([np.zeros((3, 3, 3, 3)), generic((3, 3, 3), 0)])
-    quick, whole = nash(games), nash(games, settle=True)
+    quick, whole = nash(games, settle=False), nash(games, settle=True)
+    assert list(nash(games)) == list(whole)
     assert quick.settled.tolist() == quick.complete.tolist() == [False, True]
     assert "settle=True" in quick[0].reason
     assert whole.settled.all()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import dropwhile
 from operator import attrgetter
 from typing import Any, overload
@@ -25,7 +25,7 @@ from gametools.solvers.nash.budget import (
     with_grace,
 )
 from gametools.solvers.nash.many_player.search import many_player_nash
-from gametools.solvers.nash.table import NashResults, solve_table
+from gametools.solvers.nash.table import NashResults, settle_most_visited, solve_table
 from gametools.solvers.nash.two_player.constant_sum import cell_with_another_sum
 from gametools.solvers.nash.two_player.lemke_howson import lemke_howson
 from gametools.solvers.nash.two_player.one_equilibrium import one_equilibrium
@@ -86,7 +86,8 @@ def nash(
         table_budget: Seconds for a whole table. A table that would take longer is refused as soon
             as its pace is known.
         settle: With three or more players, whether to search every support of a degenerate game,
-            or to stop soon after the first tie. By default true for a game, and false for a table.
+            or to stop soon after the first tie. By default a game is searched in full, and so are
+            the most visited states of a table, for five times `budget` in all.
 
     Returns:
         A `NashResult` for a game, and `NashResults` for a table.
@@ -109,19 +110,21 @@ def nash(
     budget = checked_seconds(budget, "budget")
     if settle not in (None, True, False):
         raise InputError(f"settle must be True, False or None, not {settle!r:.40}.")
-    to_settle = isinstance(x, Game) if settle is None else settle
 
-    def solve(game: Game, allowed: Budget) -> NashResult:
+    def solve(game: Game, allowed: Budget, to_settle: bool = bool(settle)) -> NashResult:
         result = _solve_subgame(
             game, game.legal_actions, lambda own: _solve(own, method, allowed, label, to_settle)
         )
         return replace(result, players=game.players, actions=game.actions)
 
     if isinstance(x, Game):
-        return solve(x, Budget(budget))
+        return solve(x, Budget(budget), settle is None or settle)
     batch = len(x.shape) == 2 and method in ("auto", "vertex-enumeration")
     overall = Budget(checked_seconds(table_budget, "table_budget"))
-    return solve_table(x, solve, budget, overall, batch=batch)
+    results = solve_table(x, solve, budget, overall, batch=batch)
+    if settle is None and len(shape) > 2:
+        return settle_most_visited(results, partial(solve, to_settle=True), budget, overall)
+    return results
 
 
 def _check_method(shape: tuple[int, ...], method: str) -> None:

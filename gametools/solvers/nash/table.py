@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from hashlib import sha256
 from operator import attrgetter
@@ -34,6 +34,7 @@ _BASES_IN_BATCH = 2**23
 _REMEMBERED = 256  # Results, while iterating.
 _THREAD_SECONDS = 1.0  # Ctrl-C reaches only the main thread, so longer searches run there.
 _PACE_SECONDS = 3.0  # The pace is judged once this much work has been done.
+_SETTLING_BUDGETS = 5  # So that a few hard states cannot use all the time for settling.
 
 T = TypeVar("T")
 
@@ -201,6 +202,31 @@ def solve_table(
     )
 
 
+def settle_most_visited(
+    results: NashResults,
+    settle: Callable[[Game, Budget], NashResult],
+    seconds_each: float,
+    overall: Budget,
+) -> NashResults:
+    """Solve unsettled states again with `settle`, most visited first, for a few states' budgets.
+
+    Settling takes so long that an even share of that time would finish no state of a large table.
+    """
+    games, singles = results._games, dict(results._singles)
+    shared = Budget(min(_SETTLING_BUDGETS * seconds_each, overall.left))
+    weights = games.state_visits if games.weights is None else games.weights
+    for place in np.argsort(-np.bincount(results._which, weights), kind="stable").tolist():
+        budget = Budget(seconds_each)
+        if singles[place].settled or budget.reason in singles[place].reason:
+            continue
+        if (left := shared.left) <= 0:
+            break
+        found = settle(games[results._distinct[place]], budget.with_left(min(left, seconds_each)))
+        if budget.reason not in found.reason or not shared.ran_out:
+            singles[place] = found
+    return replace(results, _singles=singles)
+
+
 def _distinct_games(games: StageGames, overall: Budget) -> tuple[Ints, Ints]:
     """The first state of each distinct game, and for each state the place of its game among them.
 
@@ -252,7 +278,7 @@ def _one_by_one(
         return None if cut_short else result
 
     def fully(part: slice) -> NashResult:
-        return solve(games[hard[part.start]], Budget(seconds_each))
+        return solve(games[hard[part.start]], Budget(min(seconds_each, max(overall.left, 0))))
 
     tries = in_threads(_within_budget(briefly, len(states), overall), len(states), 1)
     found = {state: tried for state, tried in zip(states, tries, strict=True) if tried is not None}
