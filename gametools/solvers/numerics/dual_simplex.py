@@ -1,4 +1,4 @@
-"""The dual simplex method in doubles, for the linear programme of `stage_correlated`."""
+"""The dual simplex method in doubles, for the linear programme in `correlated_programme`."""
 
 from typing import Protocol
 
