@@ -8,7 +8,7 @@ import numpy as np
 
 from gametools.arrays import Array, Floats, Ints
 from gametools.jit import native
-from gametools.solvers.equilibrium import CERTAIN, ZERO, Equilibrium, Strategy, support_order
+from gametools.solvers.equilibrium import CERTAIN, ZERO, Equilibrium, Strategy
 from gametools.solvers.nash.budget import Budget
 from gametools.solvers.nash.two_player.big_integers import Naturals, as_int
 
@@ -45,13 +45,13 @@ class Enumerated:
             y, y_support, first = _read_ray(
                 words[middle:end], rows, columns, first_shift, first_scale
             )
-            found.append(
-                (support_order((x_support, y_support)), Equilibrium((x, y), (first, second), ZERO))
-            )
+            # For speed, this skips the named tuple's constructor and flattens `support_order`.
+            equilibrium = tuple.__new__(Equilibrium, ((x, y), (first, second), ZERO))
+            found.append((len(x_support) + len(y_support), x_support, y_support, equilibrium))
             start = end + 1
             if budget and len(found) % _READ_AT_ONCE == 0 and budget.ran_out:
                 break
-        return tuple([equilibrium for _, equilibrium in sorted(found)])
+        return tuple([entry[-1] for entry in sorted(found)])
 
     @np.errstate(under="ignore")
     def chances(self) -> Floats:
