@@ -57,9 +57,8 @@ def mixed_counts(games: StageGames, limit: int | None = None, budget: float = 1.
         legal = legal_block(games, states)
         known = confirmable(played, legal, "coope").reshape(len(states), -1).any(axis=1)
         states, unknown = states[known], int((~known).sum())
-    rows = [
-        _row(result) for result in nash(games.take(states), budget=budget, table_budget=math.inf)
-    ]
+    results = nash(games.take(states), budget=budget, table_budget=math.inf, settle=False)
+    rows = [_row(result) for result in results]
     table = pd.DataFrame(rows, pd.Index(states, name="state"), [*_TYPES, "reason"]).astype(_TYPES)
     coverage = _coverage(games, len(states), chosen=limit is not None or unknown > 0)
     left_out = f" Left out for having untried cells: {unknown:,}." * (unknown > 0)

@@ -24,7 +24,8 @@ def quick_to_solve(shape: tuple[int, ...]) -> int:
 
 def mixed_equilibria(games: StageGames) -> list[dict[str, Any]]:
     """`mixed_data` for each game."""
-    return [mixed_data(found) for found in nash(games, budget=_SECONDS, table_budget=math.inf)]
+    results = nash(games, budget=_SECONDS, table_budget=math.inf, settle=False)
+    return [mixed_data(found) for found in results]
 
 
 def mixed_data(found: NashResult) -> dict[str, Any]:
