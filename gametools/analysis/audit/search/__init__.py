@@ -15,11 +15,13 @@ from gametools.analysis.audit.play.visits import UsualPlay
 from gametools.analysis.audit.search.fitted import fitted_responses
 from gametools.analysis.audit.search.log import Choices, Log
 from gametools.analysis.audit.search.planned import PlannedResponse, Table
+from gametools.analysis.audit.search.steered import steered_responses
 
 _ROUNDS, _FITTING_ROUNDS = 12, (3, 7)
 _EXPLORING = 0.75  # Of a player's steps. The rest go to the race.
 _RECURRING, _FAMILIAR = 1.5, 100  # Rows for each view: enough to plan, and so many that it will do.
 _CAUTION = 1.5
+_MOST_FITTED_ROWS = 40_000
 
 
 @dataclass
@@ -61,13 +63,15 @@ def better_response(usual: UsualPlay, player: int, until: int) -> Response | Non
             )
             log.add(moves)
         rows = log.choices() or rows
-        if turn in _FITTING_ROUNDS and not _recurs(log, rows, _FAMILIAR):
-            fitted = [*fitted_responses(log, rows, arena.rng)[:2]]
+        if turn in _FITTING_ROUNDS:
+            fitted = _fitted(arena, log, rows)[:-1] or fitted  # The last seldom switches.
     return _race(arena, _candidates(arena, log, rows), until)
 
 
 def _recurs(log: Log, rows: Choices, times: float) -> bool:
-    return len(rows.actions) >= times * len(log.views)
+    """A player at rest sees one view again and again, but a plan needs it in other episodes too."""
+    meetings = len(np.unique(rows.episodes * len(log.views) + rows.views))
+    return min(len(rows.actions) / times, meetings / _RECURRING) >= len(log.views)
 
 
 def _has_deadline(arena: Arena, rows: Choices) -> bool:
@@ -94,8 +98,14 @@ def _candidates(arena: Arena, log: Log, rows: Choices) -> list[Response]:
         for own in planned
         if own.switches
     }
-    fitted = [] if _recurs(log, rows, _FAMILIAR) else fitted_responses(log, rows, arena.rng)
-    return [*distinct.values(), *fitted]
+    return [*distinct.values(), *_fitted(arena, log, rows)]
+
+
+def _fitted(arena: Arena, log: Log, rows: Choices) -> list[Response]:
+    if _recurs(log, rows, _FAMILIAR):
+        return []
+    rows = Choices._make(column[-_MOST_FITTED_ROWS:] for column in rows)
+    return [*steered_responses(log, rows, arena.rng), *fitted_responses(log, rows, arena.rng)]
 
 
 def _race(arena: Arena, candidates: list[Response], until: int) -> Response | None:

@@ -16,7 +16,6 @@ from gametools.arrays import Bools, Floats, Ints
 
 _MOST_CURVED = 160  # Features of each curved kind.
 _ROWS_FOR_EACH = 12  # The rows that each of those needs.
-_MOST_ROWS = 40_000
 _SWEEPS, _LAMBDA = 6, 0.7
 _PENALTIES = np.logspace(-6, 2, 17)  # Times the number of rows.
 _SUREST = 0.2  # The share of its switches that a cautious response keeps.
@@ -36,7 +35,8 @@ class Features(NamedTuple):
     places: Ints  # Pairs likewise.
 
     @staticmethod
-    def fitting(inputs: Floats, curved: int, rng: np.random.Generator) -> "Features":
+    def fitting(inputs: Floats, actions: int, rng: np.random.Generator) -> "Features":
+        curved = min(_MOST_CURVED, len(inputs) // (_ROWS_FOR_EACH * actions))
         size, spread = inputs.shape[1], inputs.std(axis=0)
         varies = spread > 1e-9 * np.abs(inputs).max(axis=0)
         # Each direction involves few inputs, as what matters in an observation often does.
@@ -80,13 +80,16 @@ class FittedResponse:
 
     def switch(self, sight: Sight) -> Switch | None:
         inputs = np.concatenate([self.log.numbers(sight), sight.usual, [sight.step]])
-        values = self.features.of(inputs) @ self.weights
-        action = max(sight.legal, key=values.tolist().__getitem__)
-        lead = float(values[action] - values @ sight.usual)
-        return Switch(action, lead) if lead > self.least_lead else None
+        return best_switch(self.features.of(inputs) @ self.weights, sight, self.least_lead)
 
 
-class _Ridge:
+def best_switch(values: Floats, sight: Sight, least_lead: float) -> Switch | None:
+    action = max(sight.legal, key=values.tolist().__getitem__)
+    lead = float(values[action] - values @ sight.usual)
+    return Switch(action, lead) if lead > least_lead else None
+
+
+class Ridge:
     """Regression on fixed rows, with the penalty that generalised cross-validation favours."""
 
     def __init__(self, rows: Floats) -> None:
@@ -105,12 +108,10 @@ class _Ridge:
 
 def fitted_responses(log: Log, rows: Choices, rng: np.random.Generator) -> list[FittedResponse]:
     """A best response, one step of improvement on the policy, and the surest part of that step."""
-    rows = Choices._make(column[-_MOST_ROWS:] for column in rows)
     inputs = np.column_stack([log.all_numbers()[rows.views], rows.usual, rows.steps])
-    curved = min(_MOST_CURVED, len(inputs) // (_ROWS_FOR_EACH * log.count))
-    features = Features.fitting(inputs, curved, rng)
-    whole = _Ridge(features.of(inputs))
-    by_action = [_Ridge(whole.rows[rows.actions == action]) for action in range(log.count)]
+    features = Features.fitting(inputs, log.count, rng)
+    whole = Ridge(features.of(inputs))
+    by_action = [Ridge(whole.rows[rows.actions == action]) for action in range(log.count)]
     best, step = (_action_weights(whole, by_action, rows, is_best) for is_best in (True, False))
     values = whole.rows @ step
     leads = np.where(rows.legal, values, -np.inf).max(axis=1) - (values * rows.usual).sum(axis=1)
@@ -119,7 +120,7 @@ def fitted_responses(log: Log, rows: Choices, rng: np.random.Generator) -> list[
     return [FittedResponse(log, log.player, features, *kind) for kind in kinds]
 
 
-def _action_weights(whole: _Ridge, by_action: list[_Ridge], rows: Choices, is_best: bool) -> Floats:
+def _action_weights(whole: Ridge, by_action: list[Ridge], rows: Choices, is_best: bool) -> Floats:
     """What each action adds to an observation's value, with best play afterwards or the policy."""
     count = len(rows.actions)
     base, extra = np.zeros(count), np.zeros(rows.legal.shape)

@@ -28,6 +28,11 @@ class Choices(NamedTuple):
     usual: Floats  # (rows, actions) the probabilities of the player's own policy
     legal: Bools  # (rows, actions)
 
+    @property
+    def episodes(self) -> Ints:
+        """A number for each row, which the rows of one episode share."""
+        return np.cumsum(np.roll(self.onward == 0, 1))
+
 
 class Log:
     """It grows by whole episodes. Steps at which the player has no choice get no row."""
