@@ -3,6 +3,7 @@ import json
 import random
 import runpy
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +51,23 @@ class TitForTat(gt.SimpleScenario):
 
     def step(self, last, actions, rng):
         return actions[0], [[[3, 0], [5, 1]][actions[0]][last]], False
+
+
+class Puck(gt.SimpleScenario):
+    """Pushes change its speed. Each step costs the way to its goal, and a toll that is not seen."""
+
+    spec = gt.Spec(actions=[["rest", "right", "left"]], discount=1, max_steps=8)
+
+    def reset(self, rng):
+        return rng.uniform(-1, 1), 0.0, rng.uniform(-1, 1), rng.uniform(0, 3)
+
+    def observe(self, state, player):
+        return state[:3]
+
+    def step(self, state, actions, rng):
+        place, speed, goal, toll = state
+        place, speed = place + speed, 0.7 * speed + 0.1 * ((actions[0] + 1) % 3 - 1)
+        return (place, speed, goal, toll), [-abs(place - goal) - toll], False
 
 
 class Coin:
@@ -126,6 +144,18 @@ def test_a_two_step_exploit_is_found_though_no_single_switch_pays(smooth):
     assert smooth or str(found.deviation) == "Player 1 plays go on in place of take at step 1"
 
 
+def test_a_body_at_rest_is_steered_to_its_goal():
+    gaps = np.linspace(-2, 2, 201)[:, None]  # Two uniform places differ by a triangular law.
+    state, returns = (gaps, 0, 0, 0), 0
+    for pushes in np.array([*product(range(3), repeat=8)]).T:  # Every plan, and resting first.
+        state, [paid], _ = Puck().step(state, [pushes], None)
+        returns = returns + paid
+    exact = np.average(returns.max(axis=1) - returns[:, 0], weights=2 - abs(gaps[:, 0]))
+    for seed in range(3):
+        audit = gt.audit(Puck(), lambda seen: "rest", seed, budget=12_000)
+        assert 0.6 * exact < audit.exploitability.lower[0] <= exact
+
+
 @pytest.mark.parametrize("use_rules", [True, False])
 def test_episodes_are_scored_up_to_their_cut(use_rules):
     found = gt.audit(
@@ -181,9 +211,9 @@ def test_a_player_is_not_credited_with_what_they_cannot_see():
         def step(self, state, actions, rng):
             return actions[1], [state == actions[0], 0], state is not None
 
-    found = gt.audit(Hidden(), "uniform", budget=3_000).exploitability
+    found = (audit := gt.audit(Hidden(), "uniform", budget=3_000)).exploitability
     assert (found.lower.tolist(), found.upper.tolist()) == ([0, 0], [0.5, 0])
-    assert found.verdict == "open"
+    assert found.verdict == "open" and "what the player cannot see" in said(audit)
 
 
 def test_a_policy_that_draws_for_itself_is_never_taken_for_a_fixed_one():

@@ -61,9 +61,9 @@ def _exploited(gains: Gains) -> str:
 
 
 def state_findings(
-    states: pd.DataFrame, chosen: SelectionAnalysis | None, is_sampled: bool
+    states: pd.DataFrame, chosen: SelectionAnalysis | None, is_sampled: bool, is_open: bool
 ) -> Iterator[str]:
-    """`states` is the table of an `Audit`."""
+    """`states` is the table of an `Audit`, and `is_open` whether that is its verdict."""
     if states.empty:
         return
     count, clear = states["state"].nunique(), states[states["clear"]]
@@ -84,6 +84,11 @@ def state_findings(
                 f"{_state_name(row)}, {switch}."
             )
     text = f"By sampled play, {text}" if is_sampled else text[0].upper() + text[1:]
+    if is_open and not clear.empty:
+        text += (
+            " Yet no response gained clearly from the start: such a switch may rest on what the "
+            "player cannot see, or need a larger budget."
+        )
     if np.isinf(margin := states["margin"].median()):
         text += " No switch ever changed a return, so a rare reward may have been missed."
     elif margin:

@@ -93,7 +93,8 @@ class Audit(Analysis):
             found.append((STATES, f"No state was examined. {self.states.reason}"))
         else:
             chosen = None if isinstance(self.selection, Unavailable) else self.selection
-            texts = state_findings(self.states, chosen, self.state_values.is_sampled)
+            is_open = self.exploitability.verdict == "open"
+            texts = state_findings(self.states, chosen, self.state_values.is_sampled, is_open)
             found += [(STATES, text) for text in texts]
             found += [(BELIEFS, text) for text in belief_findings(self.states)]
         return found + [(LIMITS, text) for text in self.limits]
