@@ -19,6 +19,7 @@ from gametools.cli.output import JsonFlag, print_json, stderr, stdout
 from gametools.cli.progress import progress_bar
 from gametools.errors import InputError
 from gametools.files import REPORT, locked
+from gametools.text.words import counted
 
 if TYPE_CHECKING:
     from gametools.studies.comparison import Comparison
@@ -121,8 +122,9 @@ def shown_progress() -> Iterator[Callable[["Progress"], None]]:
             stage, done, total, reused = progress
             if total and done == reused:
                 current.close()
-                already = f", of which {reused:,} are done already" if reused else ""
-                stderr.print(f"{stage}: {total:,} runs{already}.")
+                verb = "is" if reused == 1 else "are"
+                already = f", of which {reused:,} {verb} done already" if reused else ""
+                stderr.print(f"{stage}: {counted(total, 'run')}{already}.")
                 bars[stage] = current.enter_context(progress_bar(stage, total))
             if total:
                 bars[stage](done)

@@ -2,6 +2,7 @@
 
 from gametools.report.subject import Subject
 from gametools.simulation.recorders.timeline import SETTLED_DISTANCE, SETTLED_SHARE
+from gametools.text.words import counted
 
 _EQUILIBRIA = {
     "Pure Nash equilibrium.": "A joint action from which no player gains by switching alone.",
@@ -50,7 +51,7 @@ def terms(subject: Subject) -> dict[str, str]:
         )
     if (spec := subject.runs[0].spec).continuing:
         found["Episode."] = (
-            f"Here, only a block of {spec.max_steps:,} steps: play goes on after it."
+            f"Here, only a block of {counted(spec.max_steps, 'step')}: play goes on after it."
         )
     if spec.trial_every:
         found["Trial."] = "A test episode, with no exploration and no learning."

@@ -15,6 +15,11 @@ def span(values: Sequence[float]) -> str:
     return " to ".join(dict.fromkeys(map(rounded_text, (min(values), max(values)))))
 
 
+def steps_text(*lengths: float) -> str:
+    """For example "1 step", "1.5 steps" or "2 to 5 steps"."""
+    return "1 step" if (text := span(lengths)) == "1" else f"{text} steps"
+
+
 def some_seeds(count: int, total: int) -> str:
     """For example "3 of 10 seeds". With one seed, `count` must be 1."""
     if total == 1:

@@ -21,7 +21,7 @@ from gametools.report.words import (
     median_time,
     sentence,
     some_seeds,
-    span,
+    steps_text,
 )
 from gametools.text.numbers import percent_text, rounded_text
 from gametools.text.words import counted
@@ -208,9 +208,9 @@ def _fresh_score(subject: Subject) -> str:
     how_often = "every time" if rate == 1 else f"{percent_text(rate)} of the time"
     text = f"{subject.teams} {subject.verb('end')} in {end} {how_often}"
     if subject.fixed_routes:
-        text += f", {'each ' * (len(subject) > 1)}by one fixed route of {span(lengths)} steps"
+        text += f", {'each ' * (len(subject) > 1)}by one fixed route of {steps_text(*lengths)}"
     else:
-        text += f", and {subject.verb('play')} {rounded_text(fmean(lengths))} steps on average"
+        text += f", and {subject.verb('play')} {steps_text(fmean(lengths))} on average"
     best = finals[0].best_length
     return sentence(text + ("." if best is None else f"; best play takes {rounded_text(best)}."))
 
@@ -221,8 +221,8 @@ def _final_score(subject: Subject) -> str:
     if spec.success or spec.failure:
         rate = percent_text(fmean(run.final_end_rate for run in runs))
         end = spec.success or f"a {spec.failure}"
-        length = rounded_text(fmean(run.final_length for run in runs))
-        text = f"Of {last}, {rate} ended in {end}. The mean length was {length} steps"
+        length = steps_text(fmean(run.final_length for run in runs))
+        text = f"Of {last}, {rate} ended in {end}. The mean length was {length}"
         first = fmean(run.curve.lengths[0] for run in runs)
         return text + ("." if np.isnan(first) else f", against {rounded_text(first)} at the start.")
     returns = np.mean([run.final_returns for run in runs], axis=0)

@@ -12,6 +12,7 @@ from gametools.report.subject import Subject
 from gametools.report.words import CONCEPTS, and_list, sentence, span
 from gametools.solvers.equilibrium import NashResult
 from gametools.text.numbers import percent_text, rounded_text
+from gametools.text.words import counted
 
 TITLE = "Multiplicity"
 _KINDS = "untried", "played", "confirmed"
@@ -198,8 +199,8 @@ def _blocks(subject: Subject) -> Iterator[Block]:
     if detail := subject.detail:
         count, which = detail.by_tolerance_states, ""
         if count < subject.detailed.summary["states"]:
-            which = " most visited" if subject.has_visits else " evenly spaced"
-        states = "game" if subject.one_state else f"{count:,}{which} states"
+            which = "most visited " if subject.has_visits else "evenly spaced "
+        states = "game" if subject.one_state else counted(count, f"{which}state")
         caption = (
             f"Payoffs within the tolerance count as equal. A rise shows near-ties. Over the "
             f"{states}{subject.whose}."
@@ -217,8 +218,8 @@ def _mixed(subject: Subject, counts: MixedCounts, by_rules: bool) -> Note:
     result = f"{counts.coverage} One was found in {found.sum():,} of those solved{subject.whose}."
     if by_rules:
         result = (
-            f"One was found in {found.sum():,} of the {len(found):,} true games of the busiest "
-            f"states{subject.whose}."
+            f"One was found in {found.sum():,} of the {counted(len(found), 'true game')} of the "
+            f"busiest states{subject.whose}."
         )
     if subject.one_state and len(found):
         how_many = "At least one was" if found.any() else "None was"

@@ -11,9 +11,10 @@ from gametools.report.figures.equilibria import cross_play_matrix
 from gametools.report.figures.rows import seed_dots
 from gametools.report.layout import Block, Chart, Section
 from gametools.report.subject import Subject
-from gametools.report.words import sentence
+from gametools.report.words import sentence, steps_text
 from gametools.text.labels import distinct_numbers
 from gametools.text.numbers import percent_text, rounded_text
+from gametools.text.words import counted
 
 TITLE = "Robustness"
 _LOST = 0.25  # A team that keeps less than this share of its successes knows only its route.
@@ -76,7 +77,7 @@ def _result(spec: Spec, score: EpisodeMeans, usual: EpisodeMeans, subject: Subje
         return text if is_plain else f"{text}, against {percent_text(usual.end_rate)}"
     if end:
         verb = subject.verb("take" if spec.success else "last")
-        return f"{verb} {rounded_text(score.length)} steps, against {rounded_text(usual.length)}"
+        return f"{verb} {steps_text(score.length)}, against {rounded_text(usual.length)}"
     earned, usually = distinct_numbers(round(own.mean_return, 9) for own in (score, usual))
     return f"{subject.verb('earn')} {earned} an episode, against {usually}"
 
@@ -102,7 +103,7 @@ def _blocks(subject: Subject) -> Iterator[Block]:
         caption = (
             "At one random step, one player takes an action that they seldom take. Slips that "
             "leave the state as it was do not count. Each dot is a seed's mean, over about "
-            f"{fmean(slipped.episodes for _, slipped in pairs):,.0f} episodes."
+            f"{counted(round(fmean(slipped.episodes for _, slipped in pairs)), 'episode')}."
         )
         yield Chart("What does one wrong move cost?", caption, seed_dots(rows, label))
     if (cross := subject.cross_play) and cross.cause != "memorised":

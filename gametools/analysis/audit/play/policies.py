@@ -18,7 +18,7 @@ from gametools.analysis.audit.play.readings import Reading, are_chances
 from gametools.arrays import Floats
 from gametools.errors import InputError, unknown
 from gametools.games.spec import Spec
-from gametools.text.words import printable
+from gametools.text.words import counted, printable
 from gametools.user_errors import BadAnswerError, UserCall, brief
 
 Chances = tuple[float, ...]  # Of each action.
@@ -64,7 +64,8 @@ def _checked_values(answer: Any, legal: Legal, count: int) -> Floats:
     values = np.asarray(answer, float).ravel()
     if len(values) != count or not np.isfinite(values[list(legal)]).all():
         raise BadAnswerError(
-            f"gave {brief(answer)}, which is not a finite value for each of {count} actions."
+            f"gave {brief(answer)}, which is not a finite value for each of "
+            f"{counted(count, 'action')}."
         )
     return values
 
@@ -256,7 +257,7 @@ def for_each_player(given: Any, spec: Spec, what: str) -> list[Any]:
     if not isinstance(given, list | tuple) or len(given) != len(players):
         raise InputError(
             f"{what} must be one function for all, or a list with an entry for each of "
-            f"{len(players)} players, or a dict by their names; not {brief(given)}."
+            f"{counted(len(players), 'player')}, or a dict by their names; not {brief(given)}."
         )
     return list(given)
 
