@@ -13,7 +13,7 @@ from gametools.solvers.counts import confirmable, played_block
 from gametools.solvers.equilibrium import NashResult
 from gametools.solvers.nash import nash
 from gametools.solvers.pure.batches import legal_block
-from gametools.text.words import shape_text
+from gametools.text.words import counted, shape_text
 
 _TYPES = {"equilibria": int, "pure": int, "mixed": int, "components": "Int64", "complete": bool}
 
@@ -85,4 +85,4 @@ def _coverage(games: StageGames, solved: int, *, chosen: bool) -> str:
         size = shape_text(games.shape)
         return f"No state was solved for mixed equilibria: {size} games take too long by default."
     which = "evenly spaced" if games.state_visits is None else "the most visited"
-    return f"Solved for mixed equilibria: {solved:,} of {len(games):,} states, {which}."
+    return f"Solved for mixed equilibria: {solved:,} of {counted(len(games), 'state')}, {which}."

@@ -45,7 +45,7 @@ def read_markov_game(path: PathLike) -> MarkovGame:
     Example:
         >>> np.savez("game.npz", transitions=np.ones((1, 2, 1)), rewards=[[[0, 1]]], discount=0.5)
         >>> gt.read_markov_game("game.npz")
-        <MarkovGame: 1 states (0 terminal), 2 actions, discount 0.5>
+        <MarkovGame: 1 state (0 terminal), 2 actions, discount 0.5>
     """
     with paths.errors_about(path := Path(path)):
         paths.check_exists(path)

@@ -19,7 +19,7 @@ from gametools.games.probabilities import check_totals, distributions, real_arra
 from gametools.games.stage_games import StageGames
 from gametools.games.stores import DenseTable
 from gametools.settings import as_number
-from gametools.text.words import shape_text
+from gametools.text.words import counted, shape_text
 
 
 class MarkovGame:
@@ -172,7 +172,7 @@ class MarkovGame:
 
     def __repr__(self) -> str:
         return (
-            f"<MarkovGame: {len(self):,} states ({self.terminal.sum():,} terminal), "
+            f"<MarkovGame: {counted(len(self), 'state')} ({self.terminal.sum():,} terminal), "
             f"{shape_text(self.shape)} actions, discount {self.discount:g}>"
         )
 

@@ -253,7 +253,8 @@ class StageGames:
         if isinstance(state, slice | list):
             raise TypeError("games[k] is one state's game. For several, use games.take(states).")
         if not -len(self) <= (number := operator.index(state)) < len(self):
-            raise IndexError(f"There is no state {number}: the table has {len(self):,} states.")
+            held = counted(len(self), "state")
+            raise IndexError(f"There is no state {number}: the table has {held}.")
         number %= len(self)
         only = slice(number, number + 1)
         visits = self.store.visits_of(only)

@@ -12,6 +12,7 @@ from gametools.games.spec import Spec
 from gametools.games.stage_games import StageGames
 from gametools.games.stores import PlayedCells, StateNames, Store, checked_store
 from gametools.simulation.run import Run
+from gametools.text.words import counted
 
 
 class Transitions(NamedTuple):
@@ -73,7 +74,8 @@ class History:
         return slice(*np.searchsorted(self.checkpoint, [number, number + 1]).tolist())
 
     def __repr__(self) -> str:
-        return f"<History of {len(np.unique(self.state)):,} states at {len(self)} checkpoints>"
+        states = counted(len(np.unique(self.state)), "state")
+        return f"<History of {states} at {counted(len(self), 'checkpoint')}>"
 
 
 def has_history(run: Run) -> bool:

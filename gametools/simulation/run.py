@@ -17,6 +17,7 @@ from gametools.learners.api import Learner
 from gametools.scenarios.api import Scenario
 from gametools.simulation.storage.run_fields import encode_run, read_run_fields
 from gametools.simulation.storage.run_folder import RunFiles, check_free, write_run
+from gametools.text.words import counted
 
 FINAL_EPISODES = 100
 
@@ -108,7 +109,7 @@ class Run:
             outcome = f"converged at {self.converged_at:,} {self.spec.unit}"
         return (
             f"<Run of {self.learner_name} on {self.scenario_name}, seed {self.seed}: "
-            f"{self.steps:,} steps, {len(self.keys):,} states, {outcome}>"
+            f"{counted(self.steps, 'step')}, {counted(len(self.keys), 'state')}, {outcome}>"
         )
 
 

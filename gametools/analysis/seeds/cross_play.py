@@ -20,6 +20,7 @@ from gametools.jit import can_compile
 from gametools.settings import as_number
 from gametools.simulation.play.matches import EpisodeSampler
 from gametools.text.numbers import percent_text, rounded_text
+from gametools.text.words import counted
 
 MOST_SEEDS, EPISODES = 20, 50
 _PLAIN_STEPS = 100_000  # In plain Python, episodes are cut down to about this many steps in all.
@@ -82,9 +83,10 @@ class CrossPlay:
     def __repr__(self) -> str:
         found = self.summary()
         alike, mixed = (rounded_text(found[f"{kind}_play_return"], 4) for kind in ("self", "cross"))
+        episodes = counted(self.episodes, "episode")
         text = (
             f"Teams from one seed earn {alike} an episode, and teams from two earn {mixed} "
-            f"({self.pairs['first'].nunique()} seeds, {self.episodes:,} episodes for each pair)."
+            f"({self.pairs['first'].nunique()} seeds, {episodes} for each pair)."
         )
         if unknown := found["cross_play_unknown"]:
             text += (

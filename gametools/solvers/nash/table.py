@@ -147,7 +147,8 @@ class NashResults(Sequence[NashResult]):
         if isinstance(state, slice):
             return [self[number] for number in range(len(self))[state]]
         if not -len(self) <= state < len(self):
-            raise IndexError(f"There is no state {state}: the table has {len(self):,} states.")
+            held = counted(len(self), "state")
+            raise IndexError(f"There is no state {state}: the table has {held}.")
         if (number := int(self._which[state])) in self._singles:
             return self._singles[number]
         batch, game = divmod(number, len(self._batches[0].counts))
