@@ -86,7 +86,8 @@ class Timeline(NamedTuple):
         before, steps = self.late_sizes[: len(sizes)], visits - self.late_visits[: len(sizes)]
         larger = np.maximum(sizes, before)
         steps, growth = steps * (larger > 0), (sizes - before) / np.where(larger > 0, larger, 1)
-        return float(steps @ growth / max(steps.sum(), 1))
+        # Not `@`: BLAS would share it among threads, which changes its bits and keeps them busy.
+        return float((steps * growth).sum() / max(steps.sum(), 1))
 
 
 def _first_values(seen: Experience, team: Any) -> tuple[Floats, Ints]:
