@@ -23,6 +23,7 @@ _MOST_STEPS = 20_000
 _TINY_STEP = 1e-6
 _SHARP = 1e8  # The curve is at its end once the least payoff difference has this much weight.
 _OVERTIME = 25  # It may go so much further, in log precision, while its limit is still unclear.
+_STRICT_OVERTIME = 3  # For this much of that, a rough limit will not do.
 _FARTHEST = 600  # In log precision, so that nothing overflows.
 _NOISY = 1e7  # Beside an eigenvalue this large, rounding hides whether another is 1.
 _SETTLED = 1e3  # Eigenvalues above this, or below its inverse, will not come back to 1.
@@ -83,10 +84,11 @@ class LogitPath:
                 return limit, True
             if not 0 <= point[-1] <= min(self._end + _OVERTIME, _FARTHEST):
                 break
-            if point[-1] > self._end and (ending := self._degenerate_limit())[1]:
+            strict = point[-1] < self._end + _STRICT_OVERTIME
+            if point[-1] > self._end and (ending := self._degenerate_limit(strict=strict))[1]:
                 return ending
         # Polishing can fail where chances differ by many powers of ten, and yet not be needed.
-        limit, is_polished = self._degenerate_limit()
+        limit, is_polished = self._degenerate_limit(strict=False)
         return limit, is_polished or self._is_equilibrium(limit, _ROUGH_REGRET)
 
     def linearise(self, point: Floats) -> tuple[Floats, Floats]:
@@ -151,8 +153,12 @@ class LogitPath:
         is_near = np.allclose(limit[used], np.exp(logs[used]), rtol=0.01, atol=0)
         return limit if is_near and self._is_equilibrium(limit) else None
 
-    def _degenerate_limit(self) -> tuple[Floats, bool]:
-        """The equilibrium that the last points are heading for, and whether one was found."""
+    def _degenerate_limit(self, *, strict: bool) -> tuple[Floats, bool]:
+        """The equilibrium that the last points are heading for, and whether one was found.
+
+        If `strict`, it gives no chance at all to a worse action: beside a huge penalty, a chance
+        too small to cause regret can still move the others' payoffs.
+        """
         points, last = np.array(self.points), self.chances[-1]
         earlier = np.flatnonzero(points[:, -1] <= max(points[-1, -1] - 2, 0))[-1]
         logs = -np.sinh(points[:, :-1])
@@ -160,17 +166,21 @@ class LogitPath:
         # Over the last sevenfold rise in precision, a chance that is vanishing has fallen.
         lasting = (logs[-1] - logs[earlier] > -0.1) & (last > 0)
         supports = lasting, last > 1e-6, last > 1e-3
-        for slack, support in itertools.product((_REGRET, _ROUGH_REGRET), supports):
+        slacks = (_REGRET,) if strict else (_REGRET, _ROUGH_REGRET)
+        for slack, support in itertools.product(slacks, supports):
             for alike in (tied, support):
                 limit = self.game.polish(last, support, alike)
-                if abs(limit - last).max() < 0.02 and self._is_equilibrium(limit, slack):
+                if abs(limit - last).max() < 0.02 and self._is_equilibrium(limit, slack, strict):
                     return limit, True
         return last, False
 
-    def _is_equilibrium(self, chances: Floats, slack: float = _REGRET) -> bool:
+    def _is_equilibrium(
+        self, chances: Floats, slack: float = _REGRET, strict: bool = False
+    ) -> bool:
         values = self.game.values_and_slopes(chances)[0]
         expected = (values * chances) @ self.game.siblings
-        return bool((values - expected <= -slack * expected).all())
+        gaps = np.where(strict & (chances > 0), abs(values - expected), values - expected)
+        return bool((gaps <= -slack * expected).all())
 
 
 def _has_eigenvalue_one(matrix: Floats) -> bool:
