@@ -128,11 +128,12 @@ def _on_the_routes(subject: Subject) -> str:
     if not (subject.runs[0].spec.success or subject.runs[0].spec.failure):
         routes = f"the fixed route{'s' * (len(subject) > 1)} of {subject.teams}"
     several, chosen = (visited["coopes"] > 1).sum(), visited["outcome"].isin(ON_COOPE).sum()
+    where = "all" if chosen == len(visited) else f"{chosen:,} of the {len(visited):,}"
     text = (
         f"{subject.basis}, {several:,} of the {counted(len(visited), 'state')} on {routes} "
         f"{'has' if several == 1 else 'have'} several CoopE"
         f"{f' {several_coope(subject)}' * bool(several)}, and {subject.teams} "
-        f"{subject.verb('choose')} a CoopE in {'all' if chosen == len(visited) else f'{chosen:,}'}"
+        f"{subject.verb('choose')} a CoopE in {where}"
     )
     if not (others := visited["outcome"][~visited["outcome"].isin(ON_COOPE)]).size:
         return f"{text}{_coverage(subject)}."
