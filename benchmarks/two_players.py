@@ -43,16 +43,24 @@ def lrsnash(payoffs: Array) -> set[Profile]:
     return found
 
 
+def fits_lrsnash(payoffs: Array) -> bool:
+    """It reads each numerator and denominator into 64 bits, and misreads longer ones silently."""
+    return all(max(abs(x.numerator), x.denominator) < 2**63 for x in as_fractions(payoffs).flat)
+
+
 def beside_lrsnash(q: Array, results: Sequence[gt.NashResult]) -> tuple[float | None, str]:
     """lrsnash's CPU seconds for a game, and what comparing the answers showed."""
     require(all(result.complete for result in results), "a list is not complete")
     if not shutil.which("lrsnash"):
         return None, "complete; not checked"
+    readable = [pair for pair in zip(q, results, strict=True) if fits_lrsnash(pair[0])]
+    if not readable:
+        return None, "complete; lrsnash cannot read these"
     started = sum(getrusage(RUSAGE_CHILDREN)[:2])
-    for payoffs, result in zip(q, results, strict=True):
+    for payoffs, result in readable:
         require(lrsnash(payoffs) == {found.strategies for found in result}, f"lrsnash on {payoffs}")
     spent = sum(getrusage(RUSAGE_CHILDREN)[:2]) - started
-    return spent / len(q), f"same as lrsnash on {len(q)} of {len(q)}"
+    return spent / len(readable), f"same as lrsnash on all {len(readable)} that it can read"
 
 
 def quantecon(method: str, q: Array, repeats: int) -> float | None:
