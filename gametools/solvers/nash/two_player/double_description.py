@@ -116,6 +116,7 @@ def _cut(
         return UNFINISHED
     for ray in cones.lost[:lost]:
         labels = cobasis = rays.cobasis[ray]
+        cones.edges.fetch_subsets(cobasis)
         while labels:
             cones.edges.put(cobasis ^ (labels & -labels), ray)
             labels &= labels - 1
@@ -125,6 +126,7 @@ def _cut(
         if _is_full(cones, rays):
             return UNFINISHED
         labels = cobasis = rays.cobasis[ray]
+        cones.edges.fetch_subsets(cobasis)
         while labels:
             other_end = cones.edges.get(cobasis ^ (labels & -labels))
             if other_end != ABSENT:

@@ -2,14 +2,17 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from gametools.arrays import Array, Ints
 from gametools.jit import compiled
-from gametools.jit.intrinsics import bit_length, unsigned
+from gametools.jit.intrinsics import bit_length, prefetch, unsigned
 
 ABSENT = -1
 _MASK, _INDEX = 0, 1  # The columns of `LabelTable.entries`.
 _PRIME = 2147483587  # Reducing by it first keeps the product in a word, however wide the mask.
 _SCRAMBLE = 2654435761
+_CACHED_SLOTS = 2**15  # A table up to this size stays in the processor's cache.
 
 
 @compiled
@@ -29,10 +32,20 @@ class LabelTable(NamedTuple):
             self.entries[slot, _MASK] = self.entries[slot, _INDEX] = ABSENT
         return True
 
+    def first_slot(self, mask: int) -> int:
+        return (unsigned(mask) % _PRIME * _SCRAMBLE >> 20) & unsigned(self.last[0])
+
+    def fetch_subsets(self, mask: int) -> None:
+        """Start to load the slots of the masks with one label fewer, so that the waits overlap."""
+        labels = mask if self.last[0] >= _CACHED_SLOTS else 0
+        while labels:
+            offset = self.first_slot(mask ^ (labels & -labels)) * self.entries.strides[0]
+            prefetch(int(np.int64(self.entries.ctypes.data)) + offset)
+            labels &= labels - 1
+
     def slot(self, mask: int) -> int:
         """Where the mask is, or would go."""
-        last = unsigned(self.last[0])
-        slot = (unsigned(mask) % _PRIME * _SCRAMBLE >> 20) & last
+        slot, last = self.first_slot(mask), unsigned(self.last[0])
         while self.entries[slot, _MASK] != ABSENT and self.entries[slot, _MASK] != mask:
             slot = (slot + 1) & last
         return slot
