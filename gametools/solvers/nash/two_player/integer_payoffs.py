@@ -41,13 +41,13 @@ def integer_payoffs(payoffs: Array, *, compiled: bool = False) -> IntegerPayoffs
     )
 
 
-def whole_rows(rows: Array) -> tuple[Array, Array]:
+def whole_rows(rows: Array, *, compiled: bool = False) -> tuple[Array, Array]:
     """Each row of a matrix times a number that makes it whole, and those numbers."""
     if rows.dtype.kind == "f":
         rows = as_floats(rows)
     if _are_small_integers(rows):
         return rows.astype(np.int64), np.ones(len(rows), np.int64)
-    return _clear_decimals(rows) if rows.dtype.kind == "f" else _clear_denominators(rows)
+    return _clear_decimals(rows, compiled) if rows.dtype.kind == "f" else _clear_denominators(rows)
 
 
 def _are_small_integers(rows: Array) -> bool:
@@ -70,9 +70,9 @@ def _decimal_parts(rows: Floats, *, compiled: bool) -> tuple[Ints, Ints, Ints]:
     return mantissas, most[:, None] - places, most
 
 
-def _clear_decimals(rows: Floats) -> tuple[Array, Array]:
+def _clear_decimals(rows: Floats, compiled: bool) -> tuple[Array, Array]:
     """Each row's shortest decimals times a power of ten that makes them whole, and the powers."""
-    mantissas, powers, places = _decimal_parts(rows, compiled=False)
+    mantissas, powers, places = _decimal_parts(rows, compiled=compiled)
     return mantissas.astype(object) * _POWERS_OF_TEN[powers], _POWERS_OF_TEN[places]
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gametools.arrays import Array
+from gametools.jit import worth_compiling
 from gametools.solvers.equilibrium import ZERO, Equilibrium
 from gametools.solvers.nash.budget import Budget
 from gametools.solvers.nash.two_player.integer_payoffs import whole_rows
@@ -38,9 +39,11 @@ class Opponent(NamedTuple):
     def of(payoffs: Array, budget: Budget) -> "Opponent":
         """From the true payoffs (replies, actions)."""
         step, blocks = max(1, _PAYOFFS_AT_ONCE // payoffs.shape[1]), []
+        large = payoffs.dtype.kind == "f" and worth_compiling("decimals", payoffs.size)
         for start in range(0, len(payoffs), step):
             budget.check()
-            whole, scales = whole_rows(payoffs[start : start + step].reshape(1, -1))
+            block = payoffs[start : start + step].reshape(1, -1)
+            whole, scales = whole_rows(block, compiled=large)
             blocks.append((whole.astype(object).reshape(-1, payoffs.shape[1]), int(scales[0])))
         scale = math.lcm(*(own for _, own in blocks))
         return Opponent(np.vstack([whole * (scale // own) for whole, own in blocks]), scale)
