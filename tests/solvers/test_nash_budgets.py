@@ -143,6 +143,12 @@ def test_one_hard_state_keeps_to_the_budget_of_the_table(ticking):
     assert next(ticking) < 320 and "time budget" in results[0].reason
 
 
+def test_settling_keeps_to_the_budget_of_the_table_when_states_have_none(ticking):
+    tied = np.random.default_rng(0).integers(0, 3, (1, 3, 5, 5, 5))
+    results = nash(StageGames(tied), budget=np.inf, table_budget=5)
+    assert next(ticking) < 620 and not results.settled[0]
+
+
 def test_the_most_visited_states_are_settled_until_their_time_is_up(monkeypatch):
     now, solve = [0.0], table.settle_most_visited
     monkeypatch.setattr(budget, "working_clock", lambda: now[0])

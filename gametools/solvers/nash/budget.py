@@ -1,7 +1,6 @@
 """The time that a search may take."""
 
 import copy
-import math
 from numbers import Real
 
 from gametools.errors import InputError
@@ -20,7 +19,8 @@ class Budget:
     """A number of seconds, counted from when it is made. Time spent compiling is left out."""
 
     def __init__(self, seconds: float) -> None:
-        self.seconds, self._started = seconds, working_clock()
+        self.seconds = self._allowed = seconds
+        self._started = working_clock()
 
     @property
     def spent(self) -> float:
@@ -28,7 +28,7 @@ class Budget:
 
     @property
     def left(self) -> float:
-        return self.seconds - self.spent
+        return self._allowed - self.spent
 
     @property
     def ran_out(self) -> bool:
@@ -47,8 +47,7 @@ class Budget:
     def with_left(self, seconds: float) -> "Budget":
         """A budget that gives the same `reason`, but runs out this long from now."""
         changed = copy.copy(self)
-        if math.isfinite(self.seconds):
-            changed._started += seconds - self.left
+        changed._allowed = self.spent + seconds
         return changed
 
 
