@@ -12,21 +12,10 @@ import numpy as np
 import pytest
 from plain_parts import Bridge, Optimist, TriedBridge
 from same_runs import assert_same_run
+from stopping import Stop, stop_at
 
 import gametools as gt
 from gametools.simulation.storage.plain_objects import PlainObjects, UnsavableError
-
-
-class Stop(Exception):
-    pass
-
-
-def stop_after(amount):
-    def progress(done):
-        if done >= amount:
-            raise Stop
-
-    return progress
 
 
 @pytest.mark.parametrize(
@@ -43,7 +32,7 @@ def test_a_run_stopped_twice_ends_with_the_same_bits(plain, tmp_path, scenario, 
     run = partial(gt.simulate, scenario, learner, steps=160, diagnostics=False)
     for amount in (33, 91):
         with pytest.raises(Stop):
-            run(checkpoint=tmp_path / "saved", progress=stop_after(amount))
+            run(checkpoint=tmp_path / "saved", progress=stop_at(amount))
     seen = []
     assert_same_run(run(checkpoint=tmp_path / "saved", progress=seen.append), run())
     assert seen[0] > 91
@@ -57,7 +46,7 @@ def test_data_kept_in_a_class_is_not_saved(plain, tmp_path, caplog):
             self.seen[view.state] += 1
 
     with pytest.raises(Stop):
-        gt.simulate(Bridge, Sharing, checkpoint=tmp_path / "saved", progress=stop_after(1))
+        gt.simulate(Bridge, Sharing, checkpoint=tmp_path / "saved", progress=stop_at(1))
     assert "data in a class or a global" in caplog.text and not any(tmp_path.iterdir())
 
 
@@ -226,6 +215,6 @@ def test_a_stopped_run_has_the_same_bits_wherever_its_state_is(plain, tmp_path, 
         return gt.simulate(dice, "independent-q", steps=80, diagnostics=False, **options)
 
     with pytest.raises(Stop):
-        run(checkpoint=tmp_path / "saved", progress=stop_after(30))
+        run(checkpoint=tmp_path / "saved", progress=stop_at(30))
     assert (tmp_path / "saved").exists() == resumes
     assert_same_run(run(checkpoint=tmp_path / "saved"), run())

@@ -4,22 +4,11 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from same_runs import assert_same_run, fill_disk_after, python
+from stopping import Stop, stop_at
 
 from gametools import InputError, simulate
 from gametools.learners.tccla import NAMED
 from gametools.simulation import resume
-
-
-class Stop(Exception):
-    pass
-
-
-def stop_at(limit):
-    def progress(done):
-        if done >= limit:
-            raise Stop
-
-    return progress
 
 
 def stopped(path, *plan, at=20, **settings):
