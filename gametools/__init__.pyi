@@ -14,6 +14,7 @@ from .analysis.theorems import verify as verify
 from .analysis.transition_recorder import TransitionRecorder as TransitionRecorder
 from .analysis.true_games import true_stage_games as true_stage_games
 from .errors import InputError as InputError
+from .errors import NoAnswerError as NoAnswerError
 from .formats.game_files import read_game as read_game
 from .formats.game_files import write_game as write_game
 from .formats.libraries import from_nashpy as from_nashpy

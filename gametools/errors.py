@@ -1,4 +1,4 @@
-"""The error that bad input raises."""
+"""The errors for bad input, and for a question that has no answer."""
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -18,6 +18,19 @@ class InputError(ValueError):
         ... except gt.InputError as error:
         ...     print(error)
         Unknown game 'stag hunt'. Did you mean 'stag-hunt'? ...
+    """
+
+
+class NoAnswerError(InputError):
+    """Nothing is wrong with what was given, but this cannot be had for it. The message says why.
+
+    It is an `InputError`. `analyze` gives such a part as unavailable, and raises any other error.
+
+    Example:
+        >>> endless = gt.MarkovGame(np.ones((1, 1, 1)), [[[1]]], discount=1)
+        >>> gt.evaluate_policy(endless, [[0]])
+        Traceback (most recent call last):
+        gametools.errors.NoAnswerError: The discount is 1 and rewards go on for ever ...
     """
 
 

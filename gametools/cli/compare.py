@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,9 +16,9 @@ from gametools.cli.options import (
     assignments,
 )
 from gametools.cli.output import JsonFlag, print_json, stderr, stdout
-from gametools.cli.progress import progress_bar
 from gametools.errors import InputError
 from gametools.files import REPORT, locked
+from gametools.progress import reporting_stages
 from gametools.text.words import counted
 
 if TYPE_CHECKING:
@@ -115,24 +115,22 @@ def command(
 @contextmanager
 def shown_progress() -> Iterator[Callable[["Progress"], None]]:
     """A line and a bar for each stage of a study, and how to go on if it is stopped."""
-    bars: dict[str, Callable[[int], None]] = {}
-    with ExitStack() as current:
+    stages: list[str] = []
+    with reporting_stages(True) as move_bar:
 
         def show(progress: "Progress") -> None:
             stage, done, total, reused = progress
+            move_bar(progress)
             if total and done == reused:
-                current.close()
                 verb = "is" if reused == 1 else "are"
                 already = f", of which {reused:,} {verb} done already" if reused else ""
                 stderr.print(f"{stage}: {counted(total, 'run')}{already}.")
-                bars[stage] = current.enter_context(progress_bar(stage, total))
-            if total:
-                bars[stage](done)
+                stages.append(stage)
 
         try:
             yield show
         except (KeyboardInterrupt, OSError):
-            if bars:
+            if stages:
                 stderr.print("Stopped. Finished runs are saved: run the same command to go on.")
             raise
 

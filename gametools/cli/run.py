@@ -10,9 +10,9 @@ import typer
 
 from gametools.cli.options import EpisodesOption, StepsOption, assignments
 from gametools.cli.output import JsonFlag, command_line, print_json, stderr, stdout
-from gametools.cli.progress import progress_bar
 from gametools.errors import InputError
 from gametools.files import REPORT, locked
+from gametools.progress import reporting
 
 
 def command(
@@ -111,7 +111,7 @@ def _training_bar(learner: str, total: int) -> Iterator[Callable[[int, int], Non
         show(sum(done.copy().values()))  # Another seed's thread may add an entry meanwhile.
 
     try:
-        with progress_bar(f"Training {learner}", total) as show:
+        with reporting(True, f"Training {learner}", total) as show:
             yield progress
     except KeyboardInterrupt:
         stderr.print("Stopped. To go on, run the same command with --resume, and no --force.")

@@ -14,6 +14,7 @@ from gametools.errors import InputError
 from gametools.games.spec import Episodes
 from gametools.games.stage_games import StageGames
 from gametools.games.stores import StateNames
+from gametools.progress import Show, reporting
 from gametools.scenarios.repeated import Rounds
 from gametools.scenarios.tabular import Tabular
 from gametools.simulation.catalogue import Plan
@@ -37,7 +38,7 @@ def simulate(
     seed: int = 0,
     diagnostics: bool = True,
     recorders: Sequence[MakeRecorder] = (),
-    progress: Callable[[int], None] | None = None,
+    progress: bool | Show | None = True,
     checkpoint: str | PathLike[str] | None = None,
     **settings: Any,
 ) -> Run:
@@ -50,8 +51,8 @@ def simulate(
         seed: One seed always gives the same results, bit for bit.
         diagnostics: Record how learning converges. That never changes what is learned.
         recorders: Functions that each make one more recorder, whose arrays go into `Run.records`.
-        progress: Called now and then with the episodes or steps done. An exception that it
-            raises stops the run, once the checkpoint has been saved.
+        progress: Whether to show a bar; or a function to call with the episodes or steps done.
+            An exception that it raises stops the run, once the checkpoint has been saved.
         checkpoint: A file in which the training is saved now and then. If it exists, the run
             goes on from it, to the same bits. It is left in place: delete it once the run is saved.
         settings: Settings of the scenario and of the learner. `episodes` or `steps` sets the
@@ -65,14 +66,16 @@ def simulate(
         >>> run
         <Run of tccla on expedition, seed 1: 30 steps, 3 states, not converged>
     """
-    return run_plan(
-        Plan.of(scenario, learner, settings),
-        seed,
-        diagnostics=diagnostics,
-        recorders=recorders,
-        progress=progress,
-        checkpoint=checkpoint,
-    )
+    plan = Plan.of(scenario, learner, settings)
+    with reporting(progress, f"Training {plan.learner_name}", plan.spec.length) as show:
+        return run_plan(
+            plan,
+            seed,
+            diagnostics=diagnostics,
+            recorders=recorders,
+            progress=show,
+            checkpoint=checkpoint,
+        )
 
 
 @np.errstate(under="ignore")

@@ -9,6 +9,7 @@ from typing import Any
 from gametools.analysis.analyze import analyze
 from gametools.analysis.seeds.theories import choice_text
 from gametools.errors import InputError
+from gametools.progress import reporting_stages
 from gametools.settings import as_number, configure
 from gametools.simulation.catalogue import Plan
 from gametools.simulation.recorders.api import MakeRecorder
@@ -48,7 +49,7 @@ def compare(
     keep_runs: bool = False,
     workers: int | None = None,
     cluster: str | None = None,
-    progress: Callable[[Progress], None] | None = None,
+    progress: bool | Callable[[Progress], None] | None = True,
 ) -> Comparison:
     """Compare every learner on every scenario. docs/studies.md gives the method.
 
@@ -70,7 +71,7 @@ def compare(
         keep_runs: Save each scored run whole, and not only its summary.
         workers: Processes on this machine: by default, one for each core.
         cluster: The address of a Dask scheduler, to use in their place.
-        progress: Called after each run.
+        progress: Whether to show a bar; or a function to call after each run.
 
     Returns:
         A `Comparison`, which prints as tables. `table(name)` gives each as a pandas table.
@@ -122,7 +123,10 @@ def compare(
         diagnostics=diagnostics,
         keep_runs=keep_runs,
     )
-    with Runner(out, workers=workers, cluster=cluster, progress=progress) as runner:
+    with (
+        reporting_stages(progress) as show,
+        Runner(out, workers=workers, cluster=cluster, progress=show) as runner,
+    ):
         _tune(runner, [pair for pair in pairs if len(pair.grid) > 1], scored, tuning_seeds)
         experiments = [replace(scored, plan=pair.plan_with(pair.tuned)) for pair in pairs]
         results = _seeded(runner, experiments, range(seeds), "Scoring")

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from gametools.intervals import Estimate, chance_above, median
 from gametools.studies.results import Result
 from gametools.studies.scores import Score
-from gametools.studies.statistics import Estimate, chance_above, median
 from gametools.studies.tuning import Candidate
 
 

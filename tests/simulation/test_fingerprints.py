@@ -9,12 +9,11 @@ import pandas as pd
 import pytest
 from same_runs import python
 
-from gametools import Game, compare, simulate
+from gametools import Game, compare, intervals, simulate
 from gametools.jit import compiled
 from gametools.jit.compile_time import worth_compiling
 from gametools.jit.fingerprints import fingerprint
 from gametools.simulation.catalogue import built_in
-from gametools.studies import statistics
 from gametools.text import numbers
 
 SOURCE = """
@@ -151,7 +150,7 @@ def test_solving_and_printing_change_no_fingerprint(monkeypatch):
     assert fingerprint(compare) == before
     numbers._ROUNDING.divide(1, 3)
     assert fingerprint(compare) == before
-    monkeypatch.setattr(statistics, "RESAMPLES", 1)
+    monkeypatch.setattr(intervals, "RESAMPLES", 1)
     assert fingerprint(compare) != before
 
 

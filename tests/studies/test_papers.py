@@ -7,7 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from gametools import intervals
 from gametools.errors import InputError
+from gametools.intervals import Estimate
 from gametools.scenarios.ball import Offsets
 from gametools.simulation.predictor_trace import AccuracyTrace, PredictorTrace
 from gametools.simulation.simulate import simulate
@@ -26,7 +28,6 @@ from gametools.studies.papers.experiments import (
 )
 from gametools.studies.results import Result
 from gametools.studies.scores import Score
-from gametools.studies.statistics import Estimate
 from gametools.studies.tuning import Candidate, candidates
 
 pytestmark = pytest.mark.usefixtures("plain")
@@ -62,14 +63,14 @@ def test_a_verdict_follows_from_the_interval(test, by_limit):
 
 
 def test_rates_allow_for_the_papers_own_sampling():
-    assert estimates.share(42, 50).low > 0.68
+    assert intervals.share(42, 50).low > 0.68
     assert claims.same_rate(42, 50, 34, 50) == CONSISTENT
     assert claims.same_rate(48, 50, 34, 50) == FAILS
     assert [claims.always(hits, 50) for hits in (49, 50)] == [FAILS, CONSISTENT]
 
 
 def test_a_difference_of_shares_has_newcombes_interval():
-    lead = estimates.difference(estimates.share(56, 70), estimates.share(48, 80))
+    lead = intervals.difference(intervals.share(56, 70), intervals.share(48, 80))
     assert lead == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)
 
 

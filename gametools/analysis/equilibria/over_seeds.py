@@ -14,7 +14,7 @@ from gametools.analysis.equilibria.nearest import (
     short_values,
     unlike,
 )
-from gametools.analysis.intervals import wilson_interval
+from gametools.intervals import wilson_interval
 from gametools.text.numbers import percent_text
 from gametools.text.words import counted
 

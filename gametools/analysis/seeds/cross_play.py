@@ -16,6 +16,7 @@ import pandas as pd
 from gametools.analysis.final_episodes import EpisodeMeans
 from gametools.analysis.seeds.play import SeedPlay
 from gametools.errors import InputError
+from gametools.intervals import quantile
 from gametools.jit import can_compile
 from gametools.settings import as_number
 from gametools.simulation.play.matches import EpisodeSampler
@@ -139,6 +140,6 @@ def cross_play(plays: Sequence[SeedPlay], episodes: int | None = None, seed: int
         episodes=episodes,
         score=counted,
         higher_is_better=not spec.success,
-        margin=1.96 * variance**0.5,
+        margin=float(quantile()) * variance**0.5,
         apart=apart,
     )

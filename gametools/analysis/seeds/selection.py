@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from gametools.analysis.intervals import wilson_interval
 from gametools.analysis.seeds.cross_play import MOST_SEEDS, CrossPlay, cross_play
 from gametools.analysis.seeds.play import SeedPlay, seed_play
 from gametools.analysis.selection.outcomes import OUTCOMES
 from gametools.errors import InputError
 from gametools.exact import Number
+from gametools.intervals import wilson_interval
 from gametools.simulation.run import Run
 from gametools.text.numbers import percent_text
 

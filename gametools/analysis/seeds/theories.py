@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gametools.analysis.intervals import wilson_interval
 from gametools.analysis.seeds.play import SeedPlay
 from gametools.analysis.selection.basins import without_near_ties
 from gametools.analysis.selection.outcomes import DECIDED
@@ -18,6 +17,7 @@ from gametools.arrays import Floats
 from gametools.errors import InputError
 from gametools.games.game import Game
 from gametools.games.joint_actions import action_names, joint_action
+from gametools.intervals import wilson_interval
 from gametools.settings import as_number
 from gametools.solvers.pure.nash import pure_nash
 from gametools.solvers.selection.theories import THEORIES, Prediction, predictions

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from gametools.arrays import Bools, Floats
-from gametools.errors import InputError
+from gametools.errors import InputError, NoAnswerError
 from gametools.games.markov import MarkovGame
 from gametools.games.policy import checked_policy
 
@@ -79,7 +79,7 @@ def policy_values(model: MarkovGame, joint: Floats, players: slice = slice(None)
     if model.discount == 1:
         settled = recurrent_states(chain)
         if (paid := settled & (cell_rewards.any(axis=1) & (flat > 0)).any(axis=1)).any():
-            raise InputError(
+            raise NoAnswerError(
                 f"The discount is 1 and rewards go on for ever from state {paid.argmax()}, so "
                 "their sum has no limit. Use a discount below 1."
             )

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import stdtrit
 
 from gametools.arrays import Array, Floats
 from gametools.errors import InputError
@@ -15,9 +14,9 @@ from gametools.formats.matches import Headings, Matches, read_matches
 from gametools.games.checks import frozen
 from gametools.games.game import Game
 from gametools.games.joint_actions import action_names
+from gametools.intervals import quantile
 from gametools.settings import as_number
 from gametools.studies.meta.resampling import Resampled, resampled
-from gametools.studies.statistics import CONFIDENCE
 from gametools.text.numbers import rounded_text
 from gametools.text.tables import as_html, as_text
 from gametools.text.words import counted, listed
@@ -74,7 +73,7 @@ class SampledGame(Game):
         is_measured = (counts > 1) | self._is_known
         error = np.where(is_measured, spreads / np.sqrt(free * counts.clip(1)), np.inf)
         self.error: Floats = frozen(error)
-        self.margin: Floats = frozen(error * stdtrit(free, (1 + CONFIDENCE) / 2))
+        self.margin: Floats = frozen(error * quantile(free))
         self._samples = counts if self._is_known.all() else counts[~self._is_known]
 
     @classmethod

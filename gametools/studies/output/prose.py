@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gametools.intervals import CONFIDENCE, Estimate
 from gametools.studies.contests import Contest, Entrant, StudyResults
 from gametools.studies.entries import settings_text
 from gametools.studies.output.rows import TidyRow, diagnostics
-from gametools.studies.statistics import CONFIDENCE, Estimate
 from gametools.text.markup import CaptionedTable
 from gametools.text.numbers import rounded_text
 from gametools.text.words import counted

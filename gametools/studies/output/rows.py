@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from gametools.analysis.intervals import wilson_interval
 from gametools.errors import look_up
+from gametools.intervals import median, wilson_interval
 from gametools.studies.contests import Contest, Entrant, StudyResults
 from gametools.studies.entries import settings_text
 from gametools.studies.results import BASICS
-from gametools.studies.statistics import median
 
 TidyRow = dict[str, Any]
 

@@ -5,9 +5,9 @@ from enum import StrEnum
 
 from scipy.stats import fisher_exact
 
+from gametools.intervals import CONFIDENCE, Estimate
 from gametools.studies.contests import Contest
 from gametools.studies.papers import estimates
-from gametools.studies.statistics import CONFIDENCE, Estimate
 
 
 class Verdict(StrEnum):

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from gametools.analysis.intervals import wilson_interval
+from gametools.intervals import Estimate, chance_above, median
 from gametools.studies.contests import Contest, Entrant
 from gametools.studies.output.prose import score_text
-from gametools.studies.statistics import CONFIDENCE, Estimate, chance_above, median
 from gametools.text.numbers import percent_text, rounded_text
 
 
@@ -19,20 +18,6 @@ def entrant(contest: Contest, learner: str) -> Entrant:
 
 def values(learner: Entrant, name: str) -> list[Any]:
     return [result.value(name) for result in learner.results]
-
-
-def share(hits: float, count: int) -> Estimate:
-    """The share `hits / count`, with Wilson's interval."""
-    low, high = wilson_interval(hits, count, CONFIDENCE)
-    return Estimate(hits / count, float(low), float(high))
-
-
-def difference(first: Estimate, second: Estimate) -> Estimate:
-    """The difference of two independent shares, with Newcombe's interval."""
-    gap = first.value - second.value
-    down = math.hypot(first.value - first.low, second.high - second.value)
-    up = math.hypot(first.high - first.value, second.value - second.low)
-    return Estimate(gap, gap - down, gap + up)
 
 
 def time_to_converge(contest: Contest, learner: Entrant, name: str = "converged_at") -> Estimate:

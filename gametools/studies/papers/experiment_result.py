@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gametools.arrays import Floats
+from gametools.intervals import Estimate
 from gametools.studies.contests import Contest
 from gametools.studies.papers.claims import MeasuredClaim
-from gametools.studies.statistics import Estimate
 from gametools.text.markup import CaptionedTable
 
 

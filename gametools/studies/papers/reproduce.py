@@ -8,6 +8,8 @@ from typing import Any
 
 from gametools.errors import look_up
 from gametools.files import locked, remove_report, write_text
+from gametools.intervals import CONFIDENCE
+from gametools.progress import reporting_stages
 from gametools.studies.output.prose import FEW_SEEDS
 from gametools.studies.papers.effort import FULL, Effort, PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, records
@@ -24,7 +26,6 @@ from gametools.studies.papers.experiments import (
     selection,
 )
 from gametools.studies.runner import Progress
-from gametools.studies.statistics import CONFIDENCE
 from gametools.studies.workers.result_store import ResultStore
 from gametools.text.markup import markdown_table, markdown_text
 
@@ -85,7 +86,7 @@ def reproduce(
     effort: Effort = FULL,
     workers: int | None = None,
     cluster: str | None = None,
-    progress: Callable[[Progress], None] | None = None,
+    progress: bool | Callable[[Progress], None] | None = True,
 ) -> Reproduction:
     """Run the papers' experiments, judge their claims, and write `results.md`.
 
@@ -109,9 +110,12 @@ def reproduce(
     names = experiments or [name for name in EXPERIMENTS if effort.extras or name not in EXTRAS]
     chosen = {name: look_up("experiment", name, EXPERIMENTS) for name in names}
     ResultStore(folder := Path(out))  # It refuses a folder that holds something else.
-    studies = PaperStudies(effort, folder, workers, cluster, progress)
-    with locked(folder):
-        reproduction = Reproduction(effort, {name: run(studies) for name, run in chosen.items()})
-        remove_report(folder)
-        write_text(folder / "results.md", reproduction.as_markdown())
-    return reproduction
+    with reporting_stages(progress) as show:
+        studies = PaperStudies(effort, folder, workers, cluster, show)
+        with locked(folder):
+            reproduction = Reproduction(
+                effort, {name: run(studies) for name, run in chosen.items()}
+            )
+            remove_report(folder)
+            write_text(folder / "results.md", reproduction.as_markdown())
+        return reproduction

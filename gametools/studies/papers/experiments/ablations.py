@@ -10,6 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from gametools import intervals
 from gametools.analysis.selection.outcomes import DECIDED
 from gametools.arrays import Bools
 from gametools.games.policy import TablePolicy
@@ -96,7 +97,7 @@ def _claims(contest: Contest) -> Iterator[MeasuredClaim]:
 
     for reading, learner in (PRINTED, "tccla-printed"), (WORKING, "tccla"):
         counts = _agreed(estimates.entrant(contest, learner))
-        measured, rate = estimates.as_count(*counts), estimates.share(*counts)
+        measured, rate = estimates.as_count(*counts), intervals.share(*counts)
         text = "TCCLA always ends on one CoopE"
         yield MeasuredClaim(text, reading, contest.scenario, measured, rate, claims.always(*counts))
     yield duel("Guidance saves misses", "tccla", "no guidance")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gametools.analysis.learning_curve import learning_curve
+from gametools.intervals import median
 from gametools.learners.independent_q import IndependentQ
 from gametools.learners.prediction import Predicting
 from gametools.simulation.predictor_trace import TableSizes, table_sizes
@@ -22,7 +23,6 @@ from gametools.studies.papers.experiment_result import (
     Scores,
     learning_curves,
 )
-from gametools.studies.statistics import median
 from gametools.text.markup import CaptionedTable
 
 STEPS, CALM_STEPS = 100_000, 10_000

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from gametools import intervals
 from gametools.analysis.exploitability import exploitability
+from gametools.intervals import median
 from gametools.scenarios.grid_games import PRIZE
 from gametools.simulation.run import Run
 from gametools.studies.contests import Contest, Entrant
@@ -14,7 +16,6 @@ from gametools.studies.papers import claims, estimates
 from gametools.studies.papers.claims import PRINTED, WORKING, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, Plot, Rates
-from gametools.studies.statistics import median
 from gametools.text.markup import CaptionedTable
 
 EPISODES, PUBLISHED_RUNS = 5_000, 50
@@ -79,14 +80,14 @@ def _claims(contest: Contest) -> Iterator[MeasuredClaim]:
         verdict = claims.same_rate(*counts, round(published * PUBLISHED_RUNS), PUBLISHED_RUNS)
         text, rate = (
             f"{name[0].upper()}{name[1:]}: {published:.0%} succeed",
-            estimates.share(*counts),
+            intervals.share(*counts),
         )
         yield MeasuredClaim(
             text, PRINTED, contest.scenario, estimates.as_percent(rate), rate, verdict
         )
     for reading, *names in (PRINTED, FIRST, INDEPENDENT), (WORKING, OWN_NASH, OWN_INDEPENDENT):
-        rates = (estimates.share(*_successes(estimates.entrant(contest, n))) for n in names)
-        lead = estimates.difference(*rates)
+        rates = (intervals.share(*_successes(estimates.entrant(contest, n))) for n in names)
+        lead = intervals.difference(*rates)
         text, measured = "Nash-Q succeeds more often", f"by {estimates.as_percent(lead)}"
         yield MeasuredClaim(text, reading, contest.scenario, measured, lead, claims.above(lead, 0))
 
@@ -109,6 +110,6 @@ def _table(contests: list[Contest]) -> CaptionedTable:
 
 
 def _plot(contest: Contest) -> Plot:
-    measured = {one.learner: estimates.share(*_successes(one)) for one in contest.entrants}
+    measured = {one.learner: intervals.share(*_successes(one)) for one in contest.entrants}
     rates = Rates(measured, PUBLISHED[contest.scenario], "Runs at an equilibrium")
     return Plot(contest.scenario, "Bars are ours, with intervals. Diamonds are published.", rates)

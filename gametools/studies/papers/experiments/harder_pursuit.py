@@ -1,12 +1,12 @@
 """What the prediction learners learn on pursuit, the task that their paper offers as an example."""
 
+from gametools.intervals import median
 from gametools.studies.contests import Contest, Entrant
 from gametools.studies.entries import Entry
 from gametools.studies.papers import estimates
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult
 from gametools.studies.papers.experiments.ball import LEARNERS
-from gametools.studies.statistics import median
 from gametools.text.markup import CaptionedTable
 
 EPISODES, SIZE, MAX_STEPS = 1_000, 6, 100

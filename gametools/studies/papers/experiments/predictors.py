@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gametools.analysis.selection.outcomes import DECIDED
+from gametools.intervals import median
 from gametools.scenarios.ball import ACTIONS, ROBOTS, Offsets
 from gametools.simulation.predictor_trace import AccuracyTrace, PredictorTrace
 from gametools.simulation.run import Run
@@ -16,7 +17,6 @@ from gametools.studies.papers.claims import PRINTED, WORKING, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import Curves, ExperimentResult, Plot
 from gametools.studies.papers.experiments.ball import PREDICTION, PREDICTION_STEPS
-from gametools.studies.statistics import median
 from gametools.text.markup import CaptionedTable
 
 SAMPLES, EVERY = 300, 100

@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
+from gametools import intervals
 from gametools.analysis.long_run import run_long_run
 from gametools.analysis.long_run.summary import way_between
 from gametools.analysis.true_games import evaluator_of
 from gametools.analysis.true_games.solved import SolvedRun
+from gametools.intervals import CONFIDENCE, Estimate
 from gametools.scenarios.pricing import MOST_STEPS, Pricing
 from gametools.simulation.recorders.patience import LAST_CHANGE
 from gametools.simulation.run import Run
@@ -24,7 +26,6 @@ from gametools.studies.papers import claims, estimates
 from gametools.studies.papers.claims import PRINTED, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, Plot, Rates, Responses
-from gametools.studies.statistics import CONFIDENCE, Estimate
 from gametools.text.markup import CaptionedTable
 from gametools.text.numbers import rounded_text
 
@@ -123,13 +124,13 @@ def _claims(firms: Entrant) -> Iterator[MeasuredClaim]:
         ours = _mean(firms, name)
         # The published mean is of a sample too.
         theirs = stats.norm.ppf((1 + CONFIDENCE) / 2) * published.deviation / math.sqrt(SESSIONS)
-        gap = estimates.difference(ours, Estimate(*published.mean + np.array([0, -theirs, theirs])))
+        gap = intervals.difference(ours, Estimate(*published.mean + np.array([0, -theirs, theirs])))
         text = f"{published.text} {rounded_text(published.mean)}"
         yield claim(text, estimates.as_number(ours), ours, claims.equal_to(gap, 0))
     for name, (text, share) in RATES.items():
         counts = _counts(firms, name)
         rate, verdict = (
-            estimates.share(*counts),
+            intervals.share(*counts),
             claims.same_rate(*counts, round(share * SESSIONS), SESSIONS),
         )
         yield claim(f"{text} in {share:.1%}", estimates.as_percent(rate), rate, verdict)
@@ -138,7 +139,7 @@ def _claims(firms: Entrant) -> Iterator[MeasuredClaim]:
     measured = f"the rival cuts by {estimates.as_percent(answer)}"
     yield claim("A price cut is punished", measured, answer, claims.above(answer, 0))
     returned = np.isclose(estimates.values(firms, "back"), 1)
-    back = estimates.share(int(returned.sum()), len(returned))
+    back = intervals.share(int(returned.sum()), len(returned))
     measured = f"{estimates.as_percent(back)} within {_FOLLOWED_STEPS} steps"
     yield claim("Play mostly returns to its cycle", measured, back, claims.above(back, 0.5))
 
@@ -160,6 +161,6 @@ def _plots(firms: Entrant) -> Iterator[Plot]:
     series = {"Firm 1 (forced)": prices[..., 0], "Firm 2": prices[..., 1]}
     caption = "Mean prices, in bands of the middle half of the seeds. Thin lines are usual play."
     yield Plot("After one forced price cut", caption, Responses(series, "Price"))
-    measured = {text: estimates.share(*_counts(firms, name)) for name, (text, _) in RATES.items()}
+    measured = {text: intervals.share(*_counts(firms, name)) for name, (text, _) in RATES.items()}
     rates = Rates(measured, dict(RATES.values()), "Seeds")
     yield Plot("How play ends", "Bars are ours, with intervals. Diamonds are published.", rates)

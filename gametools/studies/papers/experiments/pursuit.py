@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gametools.analysis.learning_curve import learning_curve
+from gametools.intervals import median
 from gametools.simulation.run import Run
 from gametools.studies.contests import Contest, Entrant
 from gametools.studies.entries import Entry, settings_text
@@ -15,7 +16,6 @@ from gametools.studies.papers.claims import PRINTED, WORKING, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, Plot, learning_curves
 from gametools.studies.papers.grids import Values, edges
-from gametools.studies.statistics import median
 from gametools.text.markup import CaptionedTable
 
 EPISODES, WINDOW = 4_000, 20

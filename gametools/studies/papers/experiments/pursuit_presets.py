@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from gametools.analysis.learning_curve import learning_curve
+from gametools.intervals import median
 from gametools.scenarios.pursuit import NAMED
 from gametools.scenarios.pursuit.fewest_steps import mean_fewest_steps
 from gametools.simulation.run import Run
@@ -15,7 +16,6 @@ from gametools.studies.papers.claims import WORKING, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, Plot, Scores
 from gametools.studies.papers.grids import Values, centred, edges
-from gametools.studies.statistics import median
 from gametools.text.markup import CaptionedTable
 
 TRIO, MOVING = "pursuit-trio", "pursuit-moving"

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from gametools import intervals
 from gametools.analysis.selection.outcomes import DECIDED
 from gametools.arrays import Floats, Ints
 from gametools.errors import InputError
 from gametools.games.game import Game
+from gametools.intervals import Estimate, mean
 from gametools.simulation.catalogue import Plan, built_in
 from gametools.simulation.run import Run, table_policy
 from gametools.solvers.pure.nash import pure_nash
@@ -24,7 +26,6 @@ from gametools.studies.papers.coordination_games import FAMILIES, coordination_g
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, Plot, ShareGrid
 from gametools.studies.runner import Runner
-from gametools.studies.statistics import Estimate, mean
 from gametools.text.markup import CaptionedTable
 
 STEPS, SEEDS = 20_000, 3
@@ -152,7 +153,7 @@ def _final_plays(
 
 
 def _share(by_game: Floats) -> Estimate:
-    return estimates.share(float(by_game.sum()), len(by_game))
+    return intervals.share(float(by_game.sum()), len(by_game))
 
 
 def _table(rows: dict[str, dict[str, Floats]], games: slice, caption: str) -> CaptionedTable:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gametools.studies.statistics import chance_above, median
+from gametools.intervals import chance_above, median
 
 
 @pytest.mark.parametrize("count", [2, 3, 5, 6])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from gametools.analysis.intervals import wilson_interval
+from gametools.intervals import wilson_interval
 
 
 @pytest.mark.parametrize("confidence", [0.9, 0.95])

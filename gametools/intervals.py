@@ -1,9 +1,11 @@
-"""Medians, means and chances of winning, with percentile bootstrap intervals.
+"""Every confidence interval: Student's for means, Wilson's for shares, and the bootstrap.
 
 Medians and chances depend on order alone, so a run that never converged can count as infinitely
 slow. SciPy's bootstrap interpolates between resamples, which turns such intervals into NaN.
 """
 
+import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,53 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+
+def quantile(freedom: ArrayLike = math.inf, comparisons: int = 1) -> Floats:
+    """How many standard errors each of so many intervals must reach, for all to hold at once."""
+    from scipy.special import stdtrit  # Most commands never need SciPy's special functions.
+
+    return np.asarray(stdtrit(freedom, 1 - (1 - CONFIDENCE) / 2 / max(comparisons, 1)))
+
+
+def half_width(samples: Floats, comparisons: int = 1, surprise: ArrayLike = 0) -> Floats:
+    """Half the width of the interval for the mean along the first axis.
+
+    It allows for a rare result that is in no sample, and lies as far as `surprise` from the mean.
+    """
+    count = len(samples)
+    spread = (samples - samples[0]).std(axis=0, ddof=1)  # Equal samples give exactly zero.
+    seen = quantile(count - 1, comparisons) * spread / np.sqrt(count)
+    return np.asarray(np.hypot(seen, unseen_share(count) * np.asarray(surprise)))
+
+
+def unseen_share(samples: int) -> float:
+    """How common a result may be that is in none of so many samples: the rule of three."""
+    return min(-math.log(1 - CONFIDENCE) / samples, 1.0)
+
+
+def wilson_interval(
+    hits: ArrayLike, count: ArrayLike, confidence: float = CONFIDENCE
+) -> tuple[Floats, Floats]:
+    """The low and high ends of Wilson's interval for each share `hits / count`."""
+    hits, count, z = np.asarray(hits), np.asarray(count), NormalDist().inv_cdf((1 + confidence) / 2)
+    centre = (hits + z**2 / 2) / (count + z**2)
+    half = z * np.sqrt(hits * (count - hits) / count + z**2 / 4) / (count + z**2)
+    return np.where(hits > 0, centre - half, 0.0), np.where(hits < count, centre + half, 1.0)
+
+
+def share(hits: float, count: int) -> Estimate:
+    """The share `hits / count`, with Wilson's interval."""
+    low, high = wilson_interval(hits, count)
+    return Estimate(hits / count, float(low), float(high))
+
+
+def difference(first: Estimate, second: Estimate) -> Estimate:
+    """The difference of two independent shares, with Newcombe's interval."""
+    gap = first.value - second.value
+    down = math.hypot(first.value - first.low, second.high - second.value)
+    up = math.hypot(first.high - first.value, second.value - second.low)
+    return Estimate(gap, gap - down, gap + up)
 
 
 def median(values: ArrayLike) -> Estimate:
