@@ -4,25 +4,28 @@ A file is written as a *draft*, under a hidden name, and renamed when it is whol
 """
 
 import os
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from gametools.errors import InputError
 
+T = TypeVar("T")
+
 LOCK = ".gametools-lock"
 REPORT = "report.html"
+_MOST_REMOVALS = 100
 
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is wholly on disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     draft = draft_of(path, uuid.uuid4().hex[:8])
     try:
-        with draft.open("wb") as file:
+        with _in_folder(path.parent, lambda: draft.open("wb")) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -33,7 +36,18 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             raise OSError(error.errno, error.strerror, str(path)) from None
         raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            draft.unlink()
+
+
+def _in_folder(folder: Path, make_file: Callable[[], T]) -> T:
+    """Make the folder and a file in it. Till then it is empty, and another job may remove it."""
+    for _ in range(_MOST_REMOVALS):
+        with suppress(FileNotFoundError, FileExistsError):
+            folder.mkdir(parents=True, exist_ok=True)
+            return make_file()
+    folder.mkdir(parents=True, exist_ok=True)
+    return make_file()
 
 
 def write_text(path: Path, text: str) -> None:
@@ -80,10 +94,10 @@ def locked(folder: Path, wait: float = 0) -> Iterator[None]:
     if folder.is_file():
         raise InputError(f"{folder} is a file, so it is left alone. Choose a folder.")
     made = [place for place in (folder, *folder.parents) if not place.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder.resolve() / LOCK, is_singleton=True)
+    deadline = time.monotonic() + wait
     try:
-        lock.acquire(timeout=wait)
+        _in_folder(folder, lambda: lock.acquire(timeout=max(deadline - time.monotonic(), 0)))
     except Timeout:
         raise InputError(
             f"Another gametools job is writing to {folder}. Let it finish, or use another folder."
