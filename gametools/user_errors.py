@@ -2,7 +2,6 @@
 
 import inspect
 import reprlib
-import sysconfig
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from types import TracebackType
 import numpy as np
 
 from gametools.errors import InputError
+from gametools.jit.installs import is_installed
 
 BEFORE_FIRST_STEP = "Before the first step"
 
@@ -21,7 +21,7 @@ WHOLE_NUMBERS = int, np.integer, Integral
 _NUMBERS = float, int, np.floating, np.integer, np.bool_, Real
 
 _PACKAGE = Path(__file__).parent
-_LIBRARIES = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
+_NOT_FILES = "<frozen", "<string>", "numpy/"
 
 
 class BadAnswerError(InputError):
@@ -107,11 +107,7 @@ def are_numbers(values: object, count: int) -> bool:
 def _raised_at(trace: TracebackType | None) -> str | None:
     """Where an exception arose: in the user's own code if any ran, or else in any code but ours."""
     frames = [f for f in traceback.extract_tb(trace) if not _is_ours(f.filename)]
-    own = [
-        f
-        for f in frames
-        if not f.filename.startswith((*_LIBRARIES, "<frozen", "<string>", "numpy/"))
-    ]
+    own = [f for f in frames if not (f.filename.startswith(_NOT_FILES) or is_installed(f.filename))]
     if not frames:
         return None
     frame = (own or frames)[-1]

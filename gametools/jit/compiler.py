@@ -17,6 +17,7 @@ from gametools.jit import cache, lane_instructions, marks  # noqa: F401  It regi
 from gametools.jit.callbacks import Callback
 from gametools.jit.callees import CalleeCompiler
 from gametools.jit.compile_time import announce_compiling
+from gametools.jit.helpers import turn_on_checks
 from gametools.jit.marks import Function
 
 # `_nrt=False` is private. It drops reference counting, which costs 4x in the training loop;
@@ -91,6 +92,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
     def on_start(self, started: Any) -> None:
         announce_compiling()
+        turn_on_checks(started.data["dispatcher"])  # It may be one that `@overload` has just made.
 
     def on_end(self, ended: Any) -> None:
         pass

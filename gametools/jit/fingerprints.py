@@ -2,31 +2,31 @@
 
 Code is read as it was loaded, function by function. So a class in a notebook has a fingerprint,
 and editing a comment, or another learner in the same file, changes nothing. A module of the user's
-that is used by name counts whole. Other libraries' code counts by name and version.
+that is used by name counts whole. Other libraries' code counts by what was installed.
 """
 
 import dis
 import hashlib
-import site
 import sys
-import sysconfig
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cached_property
 from importlib.util import find_spec
+from itertools import pairwise
 from numbers import Number
 from pathlib import PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from gametools.jit import marks
+from gametools.jit.installs import installed_contents, is_installed
 
 _ATOMS = str, bytes, Number, np.generic, range, PurePath, type(None)
 _CONSTANTS = *_ATOMS, tuple, frozenset, np.ndarray
-_LIBRARIES = sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()
+_ANNOTATORS = "__annotate__", "__annotate_func__"  # From Python 3.14. They hold line numbers.
 
 
 def fingerprint(*subjects: object) -> str:
@@ -46,15 +46,18 @@ def fingerprint_and_modules(*subjects: object) -> tuple[str, set[str]]:
 
 def users_code(subject: object) -> list[object]:
     """The user's own functions and classes that `subject` can reach."""
+    code = (found for found in users_objects(subject) if isinstance(found, type | FunctionType))
+    return [found for found in code if is_users(marks.module_of(found))]
 
-    def is_theirs(found: object) -> bool:
-        return isinstance(found, type | FunctionType) and is_users(marks.module_of(found))
+
+def users_objects(subject: object) -> Iterator[Any]:
+    """All that `subject` can reach through data, and through the user's own code."""
 
     def onward(found: object) -> Iterable[object]:
-        dead_end = isinstance(found, type | FunctionType) and not is_theirs(found)
-        return () if dead_end else _parts(found)
+        is_code = isinstance(found, type | FunctionType)
+        return () if is_code and not is_users(marks.module_of(cast(type, found))) else _parts(found)
 
-    return [found for found, _ in _walk(subject, onward) if is_theirs(found)]
+    return (found for found, _ in _walk(subject, onward))
 
 
 def is_users(module: str | None) -> bool:
@@ -67,7 +70,7 @@ def is_users(module: str | None) -> bool:
 
 
 def _is_users_file(file: str | None) -> bool:
-    return bool(file and file.endswith(".py") and not file.startswith(_LIBRARIES))
+    return bool(file and file.endswith(".py") and not is_installed(file))
 
 
 def _walk(
@@ -81,7 +84,9 @@ def _walk(
         if isinstance(subject, _ATOMS):
             yield subject, repr(subject).encode()
         elif isinstance(subject, np.ndarray) and subject.dtype != object:
-            yield subject, f"{subject.dtype}{subject.shape}".encode() + subject.tobytes()
+            pending += [subject._mask] if hasattr(subject, "_mask") else []
+            contents = np.asarray(subject).tobytes()
+            yield subject, f"{subject.dtype}{subject.shape}".encode() + contents
         elif id(subject) in met:
             yield subject, f"@{met[id(subject)][0]}".encode()
         else:
@@ -102,6 +107,8 @@ def _parts(subject: Any) -> Iterable[object]:
             return sorted(subject, key=repr)
         case tuple() | list():
             return type(subject), *subject
+        case CodeType() if "__firstlineno__" in subject.co_names:
+            return _class_body(subject)
         case CodeType():
             return subject.co_code, subject.co_consts, subject.co_names
         case ModuleType():
@@ -125,10 +132,17 @@ def _parts(subject: Any) -> Iterable[object]:
     return type(subject), *_contents(subject)
 
 
+def _class_body(code: CodeType) -> Iterator[object]:
+    """Its instructions, less the one that notes its line, as they do from Python 3.13."""
+    for step, following in pairwise(dis.get_instructions(code)):
+        if following.argval != "__firstlineno__":
+            yield step.opname, step.argval
+
+
 def _module_contents(module: ModuleType) -> Iterator[object]:
     """Submodules are left out, since they come and go with imports elsewhere."""
     if not _is_watched(module.__name__):
-        yield module.__name__
+        yield module.__name__, *_release(module.__name__)
         return
     for name, value in sorted(vars(module).items()):
         if not name.startswith("__") and not isinstance(value, ModuleType):
@@ -136,24 +150,33 @@ def _module_contents(module: ModuleType) -> Iterator[object]:
 
 
 def _foreign_parts(subject: type | FunctionType) -> Iterator[object]:
-    package = sys.modules.get(str(subject.__module__).partition(".")[0])
-    yield (
-        subject.__module__,
-        subject.__qualname__,
-        getattr(package, "__dict__", {}).get("__version__"),
-    )
+    yield subject.__module__, subject.__qualname__, *_release(str(subject.__module__))
     if isinstance(subject, FunctionType):  # A library's decorator may hold the user's function.
         yield from (held for held in _closure(subject) if isinstance(held, FunctionType))
 
 
+def _release(module: str) -> tuple[object, ...]:
+    """What tells one state of another library from the next."""
+    if (package := module.partition(".")[0]) == "gametools" or package in sys.stdlib_module_names:
+        return ()
+    top, own = (getattr(sys.modules.get(name), "__dict__", {}) for name in (package, module))
+    return top.get("__version__"), installed_contents(
+        top.get("__file__") or own.get("__file__") or ""
+    )
+
+
 def _members(cls: type) -> Iterator[object]:
     for name, member in sorted(vars(cls).items()):
-        if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_")):
+        is_method = isinstance(member, FunctionType) and name not in _ANNOTATORS
+        if is_method or not name.startswith(("__", "_abc_")):
             yield name, member
 
 
 def _contents(subject: Any) -> Iterable[object]:
-    """The settings of our own dataclass, or else what a copy is made from, less cached answers."""
+    """The settings of our own dataclass, or else what a copy is made from.
+
+    Cached answers are left out, but for the user's own, which may have come from a file.
+    """
     if is_dataclass(subject) and not _is_watched(marks.module_of(type(subject))):
         return [getattr(subject, field.name) for field in fields(subject) if field.init]
     try:
@@ -161,10 +184,13 @@ def _contents(subject: Any) -> Iterable[object]:
     except Exception:  # A lock, say, or an object that refuses to be pickled.
         recipe = (getattr(subject, "__dict__", None),)
 
+    def is_cached(name: object) -> bool:
+        member = getattr(type(subject), str(name), None)
+        return isinstance(member, cached_property) and not is_users(member.func.__module__)
+
     def stable(part: object) -> object:
         if isinstance(part, dict):
-            kinds = {name: getattr(type(subject), str(name), None) for name in part}
-            return {k: v for k, v in part.items() if not isinstance(kinds[k], cached_property)}
+            return {name: value for name, value in part.items() if not is_cached(name)}
         return list(part) if isinstance(part, Iterator) else part
 
     return [recipe] if isinstance(recipe, str) else map(stable, recipe)

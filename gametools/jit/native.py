@@ -11,6 +11,7 @@ from gametools.errors import InputError
 from gametools.jit import marks
 from gametools.jit.compile_time import compiling
 from gametools.jit.fingerprints import fingerprint, users_code
+from gametools.jit.helpers import check_bounds_in_helpers
 from gametools.jit.marks import F, Function
 
 _SCALARS = (bool, int, float, np.number, np.bool_, np.random.Generator)
@@ -72,8 +73,10 @@ def unmark_if_edited(value: object) -> None:
     """Make a user's classes in `value` plain, if what they use has changed since it was compiled.
 
     Numba keeps each function as it first compiled it, constants included, while the process lasts.
+    Their `@njit` helpers get bounds checks here, before any of them is called.
     """
     for cls in marks.users_classes(value):
+        check_bounds_in_helpers(cls)
         if any(_compiled_as.get(part, now) != now for part, now in _compiled_parts(cls).items()):
             marks.classes.pop(cls, None)
             for key in [key for key in list(_specialised) if cls in marks.nested(key)]:

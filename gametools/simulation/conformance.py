@@ -9,6 +9,7 @@ from numpy.random import Generator
 from gametools.arrays import Array
 from gametools.errors import InputError
 from gametools.games.spec import ENDED, RUNNING, Spec
+from gametools.jit.helpers import check_bounds_in_helpers
 from gametools.sampling import any_of
 from gametools.scenarios.api import Scenario
 from gametools.scenarios.simple import SimpleScenario
@@ -64,6 +65,7 @@ def check_learner(
     checks, refusals = [], []
     for candidate in scenarios:
         plan = Plan.of(candidate, learner, {"steps": steps})
+        check_bounds_in_helpers(plan)
         label = candidate.label if isinstance(candidate, _Awkward) else plan.scenario_name
         try:
             start_team(plan.learner, plan.spec)
@@ -100,6 +102,7 @@ def check_scenario(scenario: object, *, steps: int = 500) -> Conformance:
     """
     steps = as_number("steps", steps, int, within=(1, np.inf))
     name, found = find("scenario", scenario)
+    check_bounds_in_helpers(found)
     spec, location = checked_spec(found), defined_at(found, "step")
     alone, again, first, second = (_RandomPlay(found, spec, seed) for seed in (0, 0, 0, 1))
     record = [alone.step() for _ in range(steps)]

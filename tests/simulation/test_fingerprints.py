@@ -12,18 +12,20 @@ from same_runs import python
 from gametools import Game, compare, intervals, simulate
 from gametools.jit import compiled
 from gametools.jit.compile_time import worth_compiling
-from gametools.jit.fingerprints import fingerprint
+from gametools.jit.fingerprints import fingerprint, is_users
 from gametools.simulation.catalogue import built_in
 from gametools.text import numbers
 
 SOURCE = """
 RATE = 0.5
 def helper(x):
+    class Inner:
+        size: int = 4
     return [x * RATE for _ in range(2)]
 def unused():
     return 1
 class Learner:
-    limit = 3
+    limit: int = 3
     def start(self, spec, scale=2):
         return helper(spec) + self.more
     @property
@@ -43,11 +45,13 @@ def learner_from(source):
     [
         ("0.5", "0.6", True),
         ("x * RATE", "x + RATE", True),
-        ("limit = 3", "limit = 4", True),
+        ("int = 3", "int = 4", True),
+        ("int = 4", "int = 5", True),
         ("scale=2", "scale=1", True),
         ("return 7", "return 8", True),
         ("return 1", "return 2", False),
         ("def helper", "# A comment.\n\ndef helper", False),
+        ("def helper", "\n" * 300 + "def helper", False),
     ],
 )
 def test_only_the_code_that_is_reached_counts(old, new, matters):
@@ -57,7 +61,7 @@ def test_only_the_code_that_is_reached_counts(old, new, matters):
 
 def test_code_from_a_scope_with_no_name_counts_as_the_users():
     before, found = fingerprint(3), set()
-    for source in SOURCE, SOURCE.replace("0.5", "0.6"), SOURCE.replace("limit = 3", "limit = 4"):
+    for source in SOURCE, SOURCE.replace("0.5", "0.6"), SOURCE.replace("int = 3", "int = 4"):
         exec(source, scope := {})
         found.add(fingerprint(compiled(scope["Learner"])()))
     assert len(found) == 3
@@ -104,6 +108,27 @@ def test_every_way_to_a_constant_counts(use, package, tmp_path, monkeypatch):
     assert with_prize(1) == with_prize(1) != with_prize(2)
 
 
+@pytest.mark.parametrize("folder", ["target", "modules/lib/site-packages"])
+def test_an_installed_library_is_known_anywhere_and_by_what_was_installed(folder, tmp_path):
+    def installed(attempt, contents):
+        root = tmp_path / attempt / folder
+        (about := root / "Some_Tools-1.0.dist-info").mkdir(parents=True)
+        (about / "RECORD").write_text(f"tools.py,sha256={contents},9\n")
+        for name in "tools", "beside":
+            (root / f"{name}.py").write_text("__version__ = '1.0'\ndef pay(): return 1")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.syspath_prepend(root)
+            try:
+                tools, _ = map(import_module, ["tools", "beside"])
+                assert not is_users("tools") and is_users("beside") == (folder == "target")
+                return fingerprint(tools), fingerprint(tools.pay)
+            finally:
+                del sys.modules["tools"], sys.modules["beside"]
+
+    first, same, other = installed("a", "x"), installed("b", "x"), installed("c", "y")
+    assert first == same and not set(first) & set(other)
+
+
 class Slotted:
     __slots__ = ("value",)
 
@@ -120,6 +145,8 @@ class Locked:
     "make",
     [
         lambda n: np.arange(2_000) == 1_000 + n,
+        lambda n: np.ma.array([1e20, 1e20], mask=[0, n]),
+        lambda n: np.ma.masked if n else 0.0,
         lambda n: Game(np.full((2, 2, 2), n)),
         lambda n: pd.DataFrame({"payoff": [0.5, n]}),
         lambda n: {"a": {n, "b"}},
