@@ -14,6 +14,7 @@ from gametools.arrays import Array
 from gametools.errors import InputError
 from gametools.files import remove_drafts
 from gametools.jit.fingerprints import fingerprint, users_code
+from gametools.simulation.data_files import DataFiles, changed_files
 from gametools.simulation.fingerprints import code_fingerprints, setting_fingerprints, versions
 from gametools.simulation.recorders.api import MakeRecorder
 from gametools.simulation.storage.npz import read_arrays, write_arrays
@@ -23,7 +24,7 @@ from gametools.tables import growth
 
 SECONDS_BETWEEN_SAVES = 10.0
 _WORK_PER_SAVE = 20  # Large tables are saved less often, so that saving takes 5% of the time.
-_IDENTITY = "identity"
+_IDENTITY, _DATA_FILES = "identity", "data_files"
 
 _log = logging.getLogger("gametools")
 
@@ -35,13 +36,15 @@ class UnusableCheckpointError(InputError):
 class CheckpointFile:
     """A file in which a training is saved, with a record of the seed, settings and code.
 
-    Make it before the first step.
+    Make it before the first step, and `data` before the training.
     """
 
-    def __init__(self, path: Path, training: Training, recorders: Sequence[MakeRecorder]) -> None:
+    def __init__(
+        self, path: Path, training: Training, recorders: Sequence[MakeRecorder], data: DataFiles
+    ) -> None:
         if path.is_dir():
             raise InputError(f"A checkpoint is a file, and {path} is a folder.")
-        self.path, self.training, self.recorders = path, training, recorders
+        self.path, self.training, self.recorders, self.data = path, training, recorders, data
         self.due = time.monotonic() + SECONDS_BETWEEN_SAVES
         self.plain: PlainObjects | UnsavableError | None = None
         self.functions_data: list[dict[str, Any]] = []
@@ -75,11 +78,14 @@ class CheckpointFile:
         if _IDENTITY not in arrays:
             raise InputError(f"{self.path} exists and is not a checkpoint, so it is left alone.")
         then, now = json.loads(arrays[_IDENTITY].item()), self._identity()
-        if changed := [name for name in now | then if then.get(name) != now.get(name)]:
+        files = then.pop(_DATA_FILES, {})
+        changed = [name for name in now | then if then.get(name) != now.get(name)]
+        if changed := changed or [f"the file {name}" for name in changed_files(files)]:
             raise InputError(
                 f"The checkpoint {self.path} is of another run: {changed[0]} has changed. "
                 "Delete it to start afresh."
             )
+        self.data.add(files)
         self.training.restore(arrays)
         if isinstance(self.plain, UnsavableError):
             raise InputError(f"The plain Python parts now hold {self.plain}.")
@@ -96,7 +102,8 @@ class CheckpointFile:
         identity = self._identity()
         try:
             arrays = self.training.arrays() | self._plain_arrays(identity)
-            write_arrays(self.path, arrays | {_IDENTITY: np.array(json.dumps(identity))})
+            record = json.dumps(identity | {_DATA_FILES: self.data.digests()})
+            write_arrays(self.path, arrays | {_IDENTITY: np.array(record)})
         except UnsavableError as what:
             _log.warning(
                 "This run cannot be saved, as its plain Python parts hold %s. "

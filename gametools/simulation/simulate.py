@@ -18,6 +18,7 @@ from gametools.progress import Show, reporting
 from gametools.scenarios.repeated import Rounds
 from gametools.scenarios.tabular import Tabular
 from gametools.simulation.catalogue import Plan
+from gametools.simulation.data_files import DataFiles
 from gametools.simulation.fingerprints import versions
 from gametools.simulation.recorders.api import MakeRecorder
 from gametools.simulation.recorders.diagnostics import DIAGNOSTICS
@@ -90,8 +91,9 @@ def run_plan(
 ) -> Run:
     """Like `simulate`, from a plan."""
     makers = [*(DIAGNOSTICS if diagnostics else ()), *recorders]
+    data = None if checkpoint is None else DataFiles(plan, recorders)
     training = Training(plan, seed, makers)
-    saved = None if checkpoint is None else CheckpointFile(Path(checkpoint), training, makers)
+    saved = data and CheckpointFile(Path(checkpoint or ""), training, makers, data)
     if saved:
         saved.resume()
     for done in training.advance():

@@ -12,6 +12,7 @@ from gametools.errors import InputError
 from gametools.jit.fingerprints import fingerprint
 from gametools.settings import settings_of
 from gametools.simulation.catalogue import Plan
+from gametools.simulation.data_files import DataFiles
 from gametools.simulation.fingerprints import versions
 from gametools.simulation.recorders.api import MakeRecorder
 from gametools.simulation.resume import UnusableCheckpointError
@@ -104,6 +105,7 @@ class Finished(NamedTuple):
 
     measured: dict[str, Any]  # The fields of a `Result` that only training can fill.
     run_files: RunFiles | None  # The saved run, if it is to be kept.
+    data_files: Mapping[str, str] = {}  # A hash of each file that it read.
 
 
 def failure(error: BaseException | str) -> Finished:
@@ -113,8 +115,10 @@ def failure(error: BaseException | str) -> Finished:
 
 def execute(job: Job, checkpoint: Path | None) -> Finished:
     """Train and measure. An error is returned and not raised, so that other runs go on."""
+    experiment = job.experiment
     try:
-        return _train_and_measure(job, checkpoint)
+        data = DataFiles(experiment.plan, experiment.measures, experiment.recorders)
+        return _train_and_measure(job, checkpoint)._replace(data_files=data.digests())
     except (Exception, SystemExit) as error:
         return failure(error)
 

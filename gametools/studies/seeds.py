@@ -12,6 +12,7 @@ from gametools.errors import InputError
 from gametools.files import LOCK, locked, remove_report
 from gametools.jit.fingerprints import fingerprint
 from gametools.simulation.catalogue import Plan
+from gametools.simulation.data_files import DataFiles, changed_files
 from gametools.simulation.fingerprints import code_fingerprints, same_settings
 from gametools.simulation.run import Run, files_of, load_run
 from gametools.simulation.simulate import run_plan
@@ -34,6 +35,7 @@ IfExists = Literal["refuse", "resume", "replace"]
 
 _CHECKPOINT = "seed-{}.checkpoint"
 _REPLACEMENT = ".replacement-{}"  # A folder in which new runs wait until all are finished.
+_FILE = "file "  # Before the name of a data file, among a run's versions.
 CURVE = "learning-curve.png"
 
 
@@ -96,10 +98,12 @@ def _finished(
         run = load_run(path)
         progress(plan.spec.length)
     else:
+        data = DataFiles(plan)
         run = run_plan(
             plan, seed, diagnostics=diagnostics, progress=progress, checkpoint=checkpoint
         )
-        run = replace(run, versions=run.versions | {"code": code})
+        read = {_FILE + name: digest for name, digest in data.digests().items()}
+        run = replace(run, versions=run.versions | {"code": code} | read)
         write_run(files := files_of(run), path)
         run = replace(run, tables=PackedArrays(files.arrays, TABLES))  # Frees the raw ones.
     checkpoint.unlink(missing_ok=True)
@@ -109,9 +113,13 @@ def _finished(
 def _require_same(path: Path, plan: Plan, code: str) -> None:
     """Refuse a saved run that this plan might not have given."""
     versions = read_description(path).get("versions")
+    advice = "Add --force to replace it, or choose another folder with --out."
     if isinstance(versions, dict) and versions.get("code") == code:
+        read = {k.removeprefix(_FILE): own for k, own in versions.items() if k.startswith(_FILE)}
+        if changed := changed_files(read):
+            raise InputError(f"{changed[0]} has changed since {path} was run. {advice}")
         return
-    run, advice = load_run(path), "Add --force to replace it, or choose another folder with --out."
+    run = load_run(path)
     if not same_settings(run, plan):
         raise InputError(f"{path} was run with other settings. {advice}")
     if "code" in run.versions:

@@ -2,6 +2,7 @@ import gc
 import os
 import signal
 import sys
+from functools import cache
 
 import pytest
 from same_runs import fill_disk_after, python
@@ -148,3 +149,25 @@ os._exit(0)
 def test_workers_end_with_a_study_that_is_killed(plain):
     # A worker shares the study's output, so this waits for as long as any worker lives.
     assert python(KILLED).stdout == "True\n"
+
+
+class Homebound:
+    """A measure that cannot leave this process, or cannot arrive in another."""
+
+    def __init__(self, can_leave):
+        self.can_leave = can_leave
+
+    def __reduce__(self):
+        return (int, ("home",)) if self.can_leave else 1 / 0
+
+    def __call__(self, run):
+        return {"process": os.getpid()}
+
+
+def test_only_what_cannot_be_sent_to_a_worker_is_done_here(caplog):
+    remembered = cache(lambda: os.getpid())
+    measures = Homebound(True), Homebound(False), lambda run: {"process": remembered()}
+    results, _ = run([job for own in measures for job in jobs(2, measures=[own])], workers=2)
+    here = [result.measures["process"] == os.getpid() for result in results]
+    assert here == [True] * 4 + [False] * 2
+    assert caplog.text.count("cannot be sent to a worker") == 2

@@ -8,7 +8,13 @@ from typing import Any
 
 from gametools.errors import InputError
 from gametools.studies.jobs import Finished, Job, failure
-from gametools.studies.workers.pickling import PickledJob, pickled_experiment, run_pickled
+from gametools.studies.workers.pickling import (
+    PickledJob,
+    UnsendableError,
+    pickled_experiment,
+    run_pickled,
+    why_not_sent,
+)
 
 _CONNECT_SECONDS = 10
 _LEAST_QUEUE = 256  # Jobs that the scheduler knows of, so that an adaptive cluster grows.
@@ -37,7 +43,10 @@ class Cluster:
 
         def feed(count: int) -> None:
             for job in islice(waiting, count):
-                pickled = PickledJob(pickled_experiment(job.experiment), job.seed, None)
+                try:
+                    pickled = PickledJob(pickled_experiment(job.experiment), job.seed, None)
+                except UnsendableError as error:
+                    raise _refusal(job, error) from None
                 future = self.client.submit(run_pickled, pickled, pure=False)
                 running[future.key] = job
                 finishing.add(future)
@@ -46,6 +55,8 @@ class Cluster:
         for future in finishing:
             try:
                 finished = future.result()
+            except UnsendableError as error:
+                raise _refusal(running[future.key], error) from None
             except KilledWorker:
                 finished = failure("Every worker that tried this run died.")
             except CancelledError:
@@ -76,3 +87,8 @@ class Cluster:
             return Client(self.address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {self.address}: {error}") from None
+
+
+def _refusal(job: Job, error: UnsendableError) -> InputError:
+    advice = "Install what it needs there, make that part in `start`, or use no cluster."
+    return InputError(f"{why_not_sent(job.experiment, error)} {advice}")

@@ -5,6 +5,7 @@ pools to itself. A pool breaks when any of its workers dies, and with one shared
 lose every job under way, not just the dead worker's.
 """
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -19,8 +20,14 @@ from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
 
-from gametools.studies.jobs import Finished, Job, execute, failure
-from gametools.studies.workers.pickling import PickledJob, pickled_experiment, run_pickled
+from gametools.studies.jobs import Experiment, Finished, Job, execute, failure
+from gametools.studies.workers.pickling import (
+    PickledJob,
+    UnsendableError,
+    pickled_experiment,
+    run_pickled,
+    why_not_sent,
+)
 from gametools.studies.workers.result_store import ResultStore
 
 _ONE_THREAD = dict.fromkeys(("GAMETOOLS_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
@@ -28,19 +35,28 @@ _DIED = "The worker's process died, as it does on running out of memory or on a 
 
 
 class Processes:
-    """Worker processes on this machine. With one worker, jobs are done in this process."""
+    """Worker processes on this machine.
+
+    Jobs are done in this process if there is one worker, or if they cannot be sent to one.
+    """
 
     def __init__(self, count: int, store: ResultStore | None) -> None:
         self.count, self.store = count, store
         self.pools: list[Any] = []
         self.warmed_up: set[object] = set()
+        self.notices: set[str] = set()
 
     def run(self, jobs: list[Job]) -> Iterator[tuple[Job, Finished]]:
         """Each job with its result, as they finish."""
-        if self.count == 1:
-            for job in jobs:
-                yield job, execute(job, self.store.checkpoint(job) if self.store else None)
-            return
+        left = dict.fromkeys(jobs)
+        if self.count > 1:
+            for job, finished in self._in_workers(jobs):
+                del left[job]
+                yield job, finished
+        for job in left:
+            yield job, execute(job, self.store.checkpoint(job) if self.store else None)
+
+    def _in_workers(self, jobs: list[Job]) -> Iterator[tuple[Job, Finished]]:
         self.pools += [_start_pool() for _ in range(len(self.pools), min(self.count, len(jobs)))]
         # Different loops compile side by side, and then every worker finds them in the cache.
         loops = {_loop_of(job): job.experiment for job in jobs}
@@ -58,20 +74,24 @@ class Processes:
     def _distribute(
         self, jobs: Iterable[Job], store: ResultStore | None
     ) -> Iterator[tuple[Job, Finished]]:
-        waiting = iter(jobs)
+        """Those that cannot be sent are left out."""
+        unsendable: set[Experiment] = set()
+        waiting = (job for job in jobs if job.experiment not in unsendable)
         running: dict[Future[Finished], tuple[int, Job]] = {}
 
+        def leave_out(job: Job, error: UnsendableError) -> None:
+            unsendable.add(job.experiment)
+            if (notice := why_not_sent(job.experiment, error)) not in self.notices:
+                self.notices.add(notice)
+                logging.getLogger("gametools").warning("%s Its runs are done one by one.", notice)
+
         def feed(worker: int) -> None:
-            if (job := next(waiting, None)) is None:
-                return
-            checkpoint = store.checkpoint(job) if store else None
-            pickled = PickledJob(pickled_experiment(job.experiment), job.seed, checkpoint)
-            try:
-                future = self.pools[worker].submit(run_pickled, pickled)
-            except BrokenExecutor:
-                self.pools[worker] = _start_pool()
-                future = self.pools[worker].submit(run_pickled, pickled)
-            running[future] = worker, job
+            for job in waiting:
+                try:
+                    running[self._submit(worker, job, store)] = worker, job
+                    return
+                except UnsendableError as error:
+                    leave_out(job, error)
 
         for worker in range(len(self.pools)):
             feed(worker)
@@ -79,8 +99,22 @@ class Processes:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 worker, job = running.pop(future)
                 feed(worker)  # First, so that it works while the result is written.
-                died = isinstance(future.exception(), BrokenExecutor)
-                yield job, failure(_DIED) if died else future.result()
+                if isinstance(error := future.exception(), UnsendableError):
+                    leave_out(job, error)
+                else:
+                    yield (
+                        job,
+                        failure(_DIED) if isinstance(error, BrokenExecutor) else future.result(),
+                    )
+
+    def _submit(self, worker: int, job: Job, store: ResultStore | None) -> Any:
+        checkpoint = store.checkpoint(job) if store else None
+        pickled = PickledJob(pickled_experiment(job.experiment), job.seed, checkpoint)
+        try:
+            return self.pools[worker].submit(run_pickled, pickled)
+        except BrokenExecutor:
+            self.pools[worker] = _start_pool()
+            return self.pools[worker].submit(run_pickled, pickled)
 
 
 def _loop_of(job: Job) -> object:

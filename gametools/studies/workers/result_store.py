@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gametools.errors import InputError
 from gametools.files import write_text
+from gametools.simulation.data_files import changed_files
 from gametools.simulation.storage.run_folder import is_run, write_run
 from gametools.studies.jobs import Finished, Job
 from gametools.studies.results import Result
@@ -31,21 +32,26 @@ class ResultStore:
             write_text(folder / MARK, "")
 
     def read(self, job: Job) -> Result | None:
-        """The job's result, or None if it is missing, damaged, or lacks a run that is wanted."""
+        """The job's result, unless it is missing, damaged or outdated, or lacks a wanted run."""
         if job.experiment.keep_runs and not is_run(self.run_folder(job)):
             return None
         try:
-            saved = Result.from_json(json.loads(self._file(job).read_bytes()))
+            fields = json.loads(self._file(job).read_bytes())
+            if changed_files(fields.pop("data_files", {})):
+                return None
+            saved = Result.from_json(fields)
         except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
             return None
         return saved if (saved.experiment, saved.seed) == (job.experiment.name, job.seed) else None
 
     def write(self, job: Job, finished: Finished) -> None:
         result = job.result(**finished.measured)
+        self._file(job).unlink(missing_ok=True)  # An outdated result must not vouch for a new run.
         if finished.run_files:
             write_run(finished.run_files, self.run_folder(job))
         if result.error is None:
-            write_text(self._file(job), json.dumps(result.to_json(), allow_nan=False))
+            fields = result.to_json() | {"data_files": finished.data_files}
+            write_text(self._file(job), json.dumps(fields, allow_nan=False))
             self.checkpoint(job).unlink(missing_ok=True)
 
     def checkpoint(self, job: Job) -> Path:

@@ -1,0 +1,158 @@
+"""Saved work is reused only while the files that it was made from are the same."""
+
+import ctypes
+import os
+from functools import cache, cached_property
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import gametools as gt
+from gametools.cli.app import app
+
+FOLDER = "data"  # No file's whole name stands in the code, so only its opening tells.
+
+
+@pytest.fixture(autouse=True)
+def _with_a_data_file(plain, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path(FOLDER).mkdir()
+    set_pay(1)
+
+
+def set_pay(pay, name="pay"):
+    Path(FOLDER, name).with_suffix(".txt").write_text(str(pay))
+
+
+def read(name="pay"):
+    return float(Path(FOLDER, name).with_suffix(".txt").read_text())
+
+
+remembered = cache(read)
+
+
+class Paid(gt.SimpleScenario):
+    spec = gt.Spec(actions=[1], length=3)
+
+    def reset(self, rng):
+        return 0
+
+    def step(self, state, actions, rng):
+        return 0, [self.pay()], True
+
+    def pay(self):
+        return read()
+
+
+class Remembers(Paid):
+    def pay(self):
+        return remembered()
+
+
+class ReadsEarly(Paid):
+    def __init__(self):
+        assert self.table
+
+    @cached_property
+    def table(self):
+        return read()
+
+    def pay(self):
+        return self.table
+
+
+class ReadsAtStart(Paid):
+    def start(self):
+        self.paid = remembered()
+        return super().start()
+
+    def pay(self):
+        return self.paid
+
+
+class ReadsUnheard(Paid):
+    """As a library in C would."""
+
+    def pay(self):
+        with os.fdopen(ctypes.CDLL(None).open(os.fsencode("data/pay.txt"), os.O_RDONLY)) as file:
+            return float(file.read())
+
+
+class KeepsALog(Paid):
+    def pay(self):
+        with Path("log.txt").open("a") as log:
+            log.write("step\n")
+        return read()
+
+
+class Sums(Paid):
+    def pay(self):
+        return sum(float(file.read_text()) for file in Path(FOLDER).glob("*.txt"))
+
+
+class MayBeOverridden(Paid):
+    def pay(self):
+        try:
+            return read("more")
+        except FileNotFoundError:
+            return 1
+
+
+def study(scenario, workers=1):
+    """Each seed's return, and how many were on disk already."""
+    seen, options = [], {"seeds": 2, "budget": 1, "diagnostics": False, "workers": workers}
+    found = gt.compare(scenario, "central", out="study", progress=seen.append, **options)
+    return found.table("runs")["final_return"].tolist(), seen[-1].reused
+
+
+@pytest.mark.parametrize(
+    "scenario", [Paid, Remembers, ReadsEarly, ReadsAtStart, ReadsUnheard, KeepsALog]
+)
+def test_a_study_follows_its_data(scenario):
+    assert study(scenario) == ([1, 1], 0)
+    set_pay(1)
+    assert study(scenario) == ([1, 1], 2)
+    set_pay(5)
+    assert [study(scenario) for _ in range(2)] == [([5, 5], 0), ([5, 5], 2)]
+
+
+@pytest.mark.parametrize(("scenario", "pay"), [(Sums, 6), (MayBeOverridden, 5)])
+def test_a_new_file_counts_if_it_would_have_been_read(scenario, pay):
+    study(scenario)
+    Path(FOLDER, "notes.md").touch()
+    assert study(scenario) == ([1, 1], 2)
+    set_pay(5, "more")
+    assert study(scenario) == ([pay, pay], 0)
+
+
+def test_a_worker_tells_what_it_read():
+    assert study(Remembers, workers=2) == ([1, 1], 0) and study(Remembers)[1] == 2
+    set_pay(5)
+    assert study(Remembers) == ([5, 5], 0)
+
+
+@pytest.mark.parametrize("edited_in_the_run", [False, True])
+@pytest.mark.parametrize("scenario", [Paid, ReadsAtStart])
+def test_a_checkpoint_is_of_one_state_of_the_data(scenario, edited_in_the_run):
+    def stop(done):
+        if edited_in_the_run:
+            set_pay(5)
+        raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        gt.simulate(scenario, "central", checkpoint="saved", progress=stop)
+    if not edited_in_the_run:
+        assert gt.simulate(scenario, "central", checkpoint="saved").steps == 3
+        set_pay(5)
+    with pytest.raises(gt.InputError, match=r"the file data.pay\.txt has changed"):
+        gt.simulate(scenario, "central", checkpoint="saved")
+
+
+def test_resuming_refuses_seeds_of_other_data():
+    line = ["run", f"{__file__}:Paid", "--learner", "central", "--out", "out", "--resume", "--json"]
+    for _ in range(2):
+        CliRunner().invoke(app, line, catch_exceptions=False)
+    set_pay(5)
+    with pytest.raises(gt.InputError, match=r"pay\.txt has changed since"):
+        CliRunner().invoke(app, line, catch_exceptions=False)
