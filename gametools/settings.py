@@ -136,8 +136,17 @@ def _checked(entry: Field[Any], value: Any) -> Any:
         raise unknown(entry.name, value, choices)
     if isinstance(value, str) and kind is not str and not _takes_text(entry):
         with suppress(ValueError, SyntaxError, TypeError):
-            return ast.literal_eval(value)  # Such as None, 3 or (1, 2).
-    return value
+            value = ast.literal_eval(value)  # Such as None, 3 or (1, 2).
+        if isinstance(value, str) and kind in (tuple, list, dict):
+            raise InputError(f"{entry.name} must be like {entry.default!r:.40}, not {value!r}.")
+    return _as_tuples(value, entry.default)
+
+
+def _as_tuples(value: Any, default: Any) -> Any:
+    """Lists as tuples wherever the default has those, since TOML has no way to write one."""
+    if type(default) is not tuple or not isinstance(value, list):
+        return value
+    return tuple(_as_tuples(part, next(iter(default), ())) for part in value)
 
 
 def _takes_text(entry: Field[Any]) -> bool:

@@ -3,6 +3,7 @@ from dataclasses import dataclass, field
 import pytest
 
 import gametools as gt
+from gametools.cli.options import assignments, value_lists
 from gametools.scenarios.pursuit import Pursuit
 from gametools.settings import configure, setting
 
@@ -41,6 +42,7 @@ class Mine:
     cap: int | None = None
     label: str | None = None
     walls: list[str] = field(default_factory=list)
+    goals: tuple = ((0, 0),)
 
 
 def test_a_users_settings_follow_their_annotations():
@@ -65,3 +67,16 @@ def test_a_users_settings_follow_their_annotations():
 def test_a_bad_spec_is_refused_with_the_cause(arguments, message):
     with pytest.raises(gt.InputError, match=message):
         gt.Spec(**{"actions": [2, 2]} | arguments)
+
+
+def test_a_tuple_arrives_as_one_from_a_study_file_or_a_sweep():
+    assert configure(Mine(), {"goals": [[1, 1], [2, 0]]}).goals == ((1, 1), (2, 0))
+    swept = value_lists(["goals=((1, 1),), ((2,0),(3,0))"])["goals"]
+    assert [configure(Mine(), {"goals": own}).goals for own in swept] == [
+        ((1, 1),),
+        ((2, 0), (3, 0)),
+    ]
+    with pytest.raises(gt.InputError, match=r"goals must be like \(\(0, 0\),\), not '\(1'"):
+        configure(Mine(), {"goals": "(1"})
+    with pytest.raises(gt.InputError, match="cap is given as both 1 and 2"):
+        assignments(["cap=1", "cap = 2"])

@@ -14,6 +14,7 @@ from gametools.cli.options import (
     StepsOption,
     WorkersOption,
     assignments,
+    value_lists,
 )
 from gametools.cli.output import JsonFlag, print_json, stderr, stdout
 from gametools.errors import InputError
@@ -87,7 +88,7 @@ def command(
     flags |= {"seeds": seeds, "budget": budget, "tuning_seeds": tuning_seeds, "score": score}
     flags |= {"diagnostics": diagnostics, "keep_runs": keep_runs or None}
     flags |= {"settings": assignments(changes) | lengths}
-    flags |= {"sweep": _lists(sweep), "tune": _lists(tune)}
+    flags |= {"sweep": value_lists(sweep), "tune": value_lists(tune)}
     arguments = overridden(read_study(study) if study else {}, flags)
     if not (arguments.get("scenarios") and arguments.get("learners")):
         raise InputError("Name a --scenario and a --learner, here or in a study file.")
@@ -133,10 +134,6 @@ def shown_progress() -> Iterator[Callable[["Progress"], None]]:
             if stages:
                 stderr.print("Stopped. Finished runs are saved: run the same command to go on.")
             raise
-
-
-def _lists(given: Texts) -> dict[str, list[str]]:
-    return {k: [part.strip() for part in v.split(",")] for k, v in assignments(given).items()}
 
 
 def _as_data(comparison: "Comparison") -> dict[str, Any]:

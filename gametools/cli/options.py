@@ -17,10 +17,26 @@ ClusterOption = Annotated[
 
 def assignments(given: Iterable[str] | None) -> dict[str, str]:
     """Each NAME=VALUE, by name."""
-    found = {}
+    found: dict[str, str] = {}
     for text in given or ():
         name, equals, value = text.partition("=")
         if not equals:
             raise InputError(f"Write a setting as NAME=VALUE, not {text!r}.")
-        found[name.strip()] = value.strip()
+        if (first := found.setdefault(name.strip(), value.strip())) != value.strip():
+            raise InputError(f"{name.strip()} is given as both {first} and {value.strip()}.")
     return found
+
+
+def value_lists(given: Iterable[str] | None) -> dict[str, list[str]]:
+    """Each NAME=A,B,C, by name. A comma inside brackets is part of its value."""
+    return {name: _values(text) for name, text in assignments(given).items()}
+
+
+def _values(text: str) -> list[str]:
+    values: list[str] = []
+    for part in text.split(","):
+        if values and sum(map(values[-1].count, "([{")) > sum(map(values[-1].count, ")]}")):
+            values[-1] += f",{part}"
+        else:
+            values.append(part)
+    return [value.strip() for value in values]

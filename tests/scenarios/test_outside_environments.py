@@ -179,7 +179,8 @@ class Ladder(AECEnv):
             return self._was_dead_step(action)
         assert self.infos[mover]["action_mask"][action]
         self.moves += 1
-        self.rewards = dict.fromkeys(self.agents, 1)
+        self.rewards, self._cumulative_rewards[mover] = dict.fromkeys(self.agents, 1), 0
+        self._accumulate_rewards()
         self.terminations[mover] = self.moves == 2
         self.truncations = dict.fromkeys(self.agents, self.moves == 4)
         self.agent_selection = self.agents[(self.agents.index(mover) + 1) % len(self.agents)]

@@ -12,7 +12,7 @@ import numpy as np
 from gametools.games.spec import CUT, ENDED, RUNNING, Spec
 from gametools.jit.fingerprints import fingerprint
 from gametools.scenarios.adapters.environment import WAIT, Environment, Turn
-from gametools.scenarios.adapters.source import Source, copy_in_play, reseed_generators
+from gametools.scenarios.adapters.source import Options, Source, copy_in_play, reseed_generators
 from gametools.scenarios.adapters.spaces import Choices
 from gametools.scenarios.adapters.world import ObservedRules, ObservedWorld
 from gametools.settings import Settings, setting
@@ -35,6 +35,7 @@ class AgentsEnvironment(ABC):
         self.actions = [own.sent for own in self.choices.values()]
         self.remake: Callable[[], Any] | None = None  # If set, it makes each episode's `env`.
         self.present: Sequence[Any] = ()  # The agents who are in the episode.
+        self.waiting: ByAgent = {}  # What those see who are in it, but have no action.
 
     def reset(self, seed: int) -> Turn:
         if self.remake:
@@ -48,7 +49,7 @@ class AgentsEnvironment(ABC):
     def step(self, actions: Sequence[int]) -> tuple[Turn, Sequence[float], int]: ...
 
     def look(self, player: int) -> Any:
-        return None
+        return self.waiting.get(self.agents[player])
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -59,13 +60,20 @@ class AgentsEnvironment(ABC):
         reseed_generators(self.env, seed)
 
     def turn(self, acting: Sequence[Any], observations: ByAgent, infos: ByAgent) -> Turn:
+        """An agent whose mask is empty waits, as long as another can act."""
         seen, legal = [], []
         for agent, choices in self.choices.items():
             own = observations.get(agent) if agent in acting else None
             if own is None and agent in acting:
                 raise BadAnswerError(f"gave {agent} no observation.")
-            seen.append(_kept(own))
+            seen.append(kept(own))
             legal.append(WAIT if own is None else choices.legal(own, infos.get(agent, {})))
+        waiting = {}
+        if not all(legal) and any(legal[self.agents.index(agent)] for agent in acting):
+            for player in [k for k, own in enumerate(legal) if not own]:
+                waiting[self.agents[player]] = seen[player]
+                seen[player], legal[player] = None, WAIT
+        self.waiting = waiting
         return Turn(tuple(seen), tuple(legal))
 
     def joint_step(
@@ -79,8 +87,11 @@ class AgentsEnvironment(ABC):
         """
         observations, rewards, terminated, truncated, infos = answer
         played = self.present
-        paid = [rewards.get(agent, 0.0) if agent in played else 0.0 for agent in self.agents]
         self.present = [one for one in listed if not (terminated.get(one) or truncated.get(one))]
+        paid = [
+            rewards.get(agent, 0.0) if agent in played or agent in self.present else 0.0
+            for agent in self.agents
+        ]
         if self.present:
             return self.turn(self.present, observations, infos), paid, RUNNING
         cut = [one for one in played if truncated.get(one) and not terminated.get(one)]
@@ -93,9 +104,13 @@ class AgentsScenario(Settings, ABC):
     """A scenario that plays environments from a `Source`."""
 
     source: Source
-    options: str = setting("{}", "Keyword arguments for the environment, as a JSON object")
+    options: Any = setting("{}", "Keyword arguments for the environment")  # noqa: RUF009
     discount: float = setting(0.99, "Discount factor", within=(0, 1))
     max_steps: int = setting(1_000, "Episodes are cut here", within=(1, 10**9))
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "options", Options.of(self.options))
+        super().__post_init__()
 
     @abstractmethod
     def adapted(self, env: Any) -> AgentsEnvironment:
@@ -140,10 +155,10 @@ class AgentsScenario(Settings, ABC):
         return self.adapted(self.source.make(self.options))
 
 
-def _kept(observation: Any) -> Any:
+def kept(observation: Any) -> Any:
     """A copy, since an environment may write its next observation into the same array."""
     if isinstance(observation, np.ndarray):
         return observation.copy()
     if type(observation) is dict:
-        return {name: _kept(part) for name, part in observation.items()}
+        return {name: kept(part) for name, part in observation.items()}
     return copy.deepcopy(observation)

@@ -13,7 +13,7 @@ import numpy as np
 from gametools.errors import InputError
 from gametools.scenarios.adapters.agents import AgentsEnvironment, AgentsScenario, ByAgent
 from gametools.scenarios.adapters.environment import Turn
-from gametools.scenarios.adapters.source import KeyHook, Source, library, options_text
+from gametools.scenarios.adapters.source import KeyHook, Source, library
 from gametools.scenarios.adapters.spaces import Choices
 from gametools.user_errors import BadAnswerError, brief
 
@@ -40,7 +40,7 @@ def from_gymnasium(env: Any, key: KeyHook | None = None, **options: Any) -> Gymn
             Each run gets a copy. Its agents are named "agent_0", "agent_1" and so on.
         key: A function `key(agent, observation)`, whose result the tables hold in place of the
             observation. Use it to round or summarise observations that are large or fractional.
-        options: Keyword arguments for making the environment: numbers, text or lists.
+        options: Keyword arguments for making the environment.
 
     Returns:
         A scenario. Its settings include `discount` and `max_steps`.
@@ -51,7 +51,7 @@ def from_gymnasium(env: Any, key: KeyHook | None = None, **options: Any) -> Gymn
         (6, 6)
     """
     origin = partial(_registered, env) if isinstance(env, str) else env
-    return Gymnasium(Source.of(origin, key), options_text(options))
+    return Gymnasium(Source.of(origin, key), options)
 
 
 class Tupled(AgentsEnvironment):

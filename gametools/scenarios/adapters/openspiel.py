@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from gametools.errors import InputError, look_up
+from gametools.errors import InputError
 from gametools.formats import libraries
 from gametools.games.game import Game
 from gametools.games.markov import MarkovGame
@@ -18,8 +18,8 @@ from gametools.scenarios.adapters.openspiel_play import (
     played,
     random_play,
 )
+from gametools.scenarios.adapters.openspiel_source import Loaded, load
 from gametools.scenarios.adapters.openspiel_tables import NoTablesError, Tables, one_line, tables_of
-from gametools.scenarios.adapters.source import library
 from gametools.scenarios.adapters.world import ObservedRules, ObservedWorld
 from gametools.scenarios.api import World
 from gametools.settings import Settings, configure, setting
@@ -28,25 +28,6 @@ from gametools.settings import Settings, configure, setting
 # discount leaves at most this weight to what happens there.
 _FAR_STEPS, _FAR_WEIGHT = 100, 1e-4
 _NAMING_STEPS = 200
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Loaded:
-    """A `pyspiel.Game`, which all copies of a scenario share."""
-
-    game: Any
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Loaded) and other.game is self.game
-
-    def __hash__(self) -> int:
-        return id(self.game)
-
-    def __deepcopy__(self, memo: object) -> "Loaded":
-        return self
-
-    def __repr__(self) -> str:
-        return str(self.game)
 
 
 @dataclass(frozen=True)
@@ -145,7 +126,7 @@ def from_openspiel(game: Any, **settings: Any) -> Game | OpenSpiel:
         >>> gt.markov_game(gt.from_openspiel("oshi_zumo(coins=4,size=1)"), discount=0.9)
         <MarkovGame: 47 states (1 terminal), 5 x 5 actions, discount 0.9>
     """
-    game = _loaded(game) if isinstance(game, str) else game
+    game = load(game) if (from_text := isinstance(game, str)) else game
     if not hasattr(game, "new_initial_state") or _is_one_shot(game):
         one_shot = libraries.from_openspiel(game)
         if settings:
@@ -156,7 +137,7 @@ def from_openspiel(game: Any, **settings: Any) -> Game | OpenSpiel:
         raise InputError(f"{kind.short_name} is a mean-field game, with no finite set of players.")
     if kind.chance_mode.name == "SAMPLED_STOCHASTIC":
         raise InputError(f"{kind.short_name} draws its own random numbers, so no seed repeats it.")
-    scenario: OpenSpiel = configure(OpenSpiel(Loaded(game)), settings)
+    scenario: OpenSpiel = configure(OpenSpiel(Loaded(game, from_text)), settings)
     return scenario
 
 
@@ -170,16 +151,6 @@ def reloaded(settings: Mapping[str, Any], rules_hash: str) -> OpenSpiel | None:
     if not isinstance(scenario, OpenSpiel) or (model := scenario.model) is None:
         return None
     return scenario if model.content_hash == rules_hash else None
-
-
-@lru_cache(maxsize=4)
-def _loaded(text: str) -> Any:
-    pyspiel = library("pyspiel", "open_spiel")
-    look_up("OpenSpiel game", text.partition("(")[0], dict.fromkeys(pyspiel.registered_names()))
-    try:
-        return pyspiel.load_game(text)
-    except (RuntimeError, LookupError, ValueError) as error:  # Any of C++'s, or a SpielError.
-        raise InputError(f"OpenSpiel cannot load {text}: {error}") from None
 
 
 def _is_one_shot(game: Any) -> bool:

@@ -11,9 +11,9 @@ from typing import Any
 
 from gametools.errors import InputError
 from gametools.games.spec import CUT, ENDED, RUNNING
-from gametools.scenarios.adapters.agents import AgentsEnvironment, AgentsScenario
+from gametools.scenarios.adapters.agents import AgentsEnvironment, AgentsScenario, kept
 from gametools.scenarios.adapters.environment import Turn
-from gametools.scenarios.adapters.source import KeyHook, Source, library, options_text
+from gametools.scenarios.adapters.source import KeyHook, Source, layers, library
 from gametools.user_errors import BadAnswerError, brief
 
 
@@ -38,7 +38,7 @@ def from_pettingzoo(env: Any, key: KeyHook | None = None, **options: Any) -> Pet
             environment. Each run gets a copy.
         key: A function `key(agent, observation)`, whose result the tables hold in place of the
             observation. Use it to round or summarise observations that are large or fractional.
-        options: Keyword arguments for making the environment: numbers, text or lists.
+        options: Keyword arguments for making the environment.
 
     Returns:
         A scenario. Its settings include `discount` and `max_steps`.
@@ -49,7 +49,7 @@ def from_pettingzoo(env: Any, key: KeyHook | None = None, **options: Any) -> Pet
         (9, 9)
     """
     origin = partial(_registered, env) if isinstance(env, str) else env
-    return PettingZoo(Source.of(origin, key), options_text(options))
+    return PettingZoo(Source.of(origin, key), options)
 
 
 class Parallel(AgentsEnvironment):
@@ -58,6 +58,7 @@ class Parallel(AgentsEnvironment):
     def begin(self, seed: int) -> Turn:
         observations, infos = _dictionaries(self.env.reset(seed=seed), "observations, infos")
         self.present = list(self.env.agents)
+        self.is_series = bool(self._series())
         self.gone: list[Any] = []  # Agents who have left, but whom the environment still lists.
         return self.turn(self.present, observations, infos)
 
@@ -72,56 +73,89 @@ class Parallel(AgentsEnvironment):
             self.env.step(chosen), "observations, rewards, terminations, truncations, infos"
         )
         listed = self.env.agents
+        if listed and self.is_series:  # Those who left a game are back for the next.
+            again = dict.fromkeys(_staying(self._series()[0]), False)
+            answer = *answer[:2], {**answer[2], **again}, {**answer[3], **again}, answer[4]
         result = self.joint_step([agent for agent in listed if agent not in self.gone], answer)
         self.gone = [agent for agent in listed if agent not in self.present]
         return result
 
+    def _series(self) -> list[Any]:
+        """A series of turn-based games inside, whose conversion reports the end of each."""
+        return [one for one in layers(self.env) if type(one).__name__ == "MultiEpisodeEnv"]
+
 
 class TurnBased(AgentsEnvironment):
-    """PettingZoo's AEC API. The last, empty steps of agents who leave are taken unseen."""
+    """PettingZoo's AEC API. The last, empty steps of agents who leave are taken unseen.
+
+    An agent is paid what `last()` says. That comes only at their next turn, so each move's
+    `rewards` are paid at once, on account, and any difference is settled then.
+    """
 
     def begin(self, seed: int) -> Turn:
         self.env.reset(seed=seed)
-        self.present = self._staying()
-        return self._turn_of(self.env.agent_selection)
+        self.on_account: dict[Any, float] = dict.fromkeys(self.agents, 0.0)
+        self.present, owed = self.agents, dict.fromkeys(self.agents, 0.0)
+        turn, _ = self._next_turn(owed)
+        self.owed = owed  # What came before the first move is paid with it.
+        return turn
 
     def step(self, actions: Sequence[int]) -> tuple[Turn, Sequence[float], int]:
-        env, mover, played = self.env, self.env.agent_selection, self.present
+        env, mover = self.env, self.env.agent_selection
         env.step(self.choices[mover].value(actions[self.agents.index(mover)]))
-        rewards = env.rewards
-        paid = [rewards.get(agent, 0.0) if agent in played else 0.0 for agent in self.agents]
-        self.present = self._staying()
-        if not self.present:
-            return self._last_turn(played, paid)
-        for _ in self.agents:
-            if env.agent_selection in self.present:
-                return self._turn_of(env.agent_selection), paid, RUNNING
-            env.step(None)
-        raise BadAnswerError(f"keeps giving the turn to {env.agent_selection}, who has left.")
+        # New dictionaries, since a copy of this object shares the old ones.
+        paid, self.on_account, rewards = dict(self.owed), dict(self.on_account), env.rewards
+        for agent in self.present:
+            paid[agent] += rewards.get(agent, 0.0)
+            self.on_account[agent] += rewards.get(agent, 0.0)
+        self.owed = dict.fromkeys(self.agents, 0.0)
+        turn, status = self._next_turn(paid)
+        return turn, list(paid.values()), status
 
     def look(self, player: int) -> Any:
         agent = self.agents[player]
-        return self.env.observe(agent) if agent in self.present else None
+        return self.env.observe(agent) if agent in self.present else self.waiting.get(agent)
 
-    def _staying(self) -> list[Any]:
-        terminated, truncated = self.env.terminations, self.env.truncations
-        return [agent for agent in self.env.agents if not (terminated[agent] or truncated[agent])]
+    def _next_turn(self, paid: dict[Any, float]) -> tuple[Turn, int]:
+        """Go round PettingZoo's own loop until someone has a move, and add to `paid`."""
+        env, played = self.env, self.present
+        cut: dict[Any, Any] = {}  # Those who were truncated still see where play had got to.
+        infos: dict[Any, Any] = {}
+        for _ in range(len(self.agents) + 1):
+            if not env.agents:
+                break
+            agent = env.agent_selection
+            seen, reward, terminated, truncated, infos[agent] = env.last()
+            paid[agent] += reward - self.on_account[agent]
+            self.on_account[agent] = 0.0
+            if not (terminated or truncated):
+                self.present = _staying(env)
+                return self.turn([agent], {agent: seen}, infos), RUNNING
+            if not terminated and agent in played and seen is not None:
+                cut[agent] = kept(seen)
+            env.step(None)
+        else:
+            raise BadAnswerError(f"keeps giving the turn to {env.agent_selection}, who has left.")
+        self.present = ()
+        turn = self.turn(list(cut)[:1], cut, infos)
+        self.waiting = cut
+        return turn, CUT if cut else ENDED
 
-    def _turn_of(self, agent: Any) -> Turn:
-        return self.turn([agent], {agent: self.env.observe(agent)}, self.env.infos)
 
-    def _last_turn(self, played: Sequence[Any], paid: list[float]) -> tuple[Turn, list[float], int]:
-        """After a cut, those who were truncated still see where play had got to."""
-        env = self.env
-        self.present = [one for one in played if one in env.agents and not env.terminations[one]]
-        if env.agent_selection in self.present:
-            return self._turn_of(env.agent_selection), paid, CUT
-        return self.turn([], {}, {}), paid, CUT if self.present else ENDED
+def _staying(env: Any) -> list[Any]:
+    """The agents of a turn-based environment who have moves to come."""
+    terminated, truncated = env.terminations, env.truncations
+    return [agent for agent in env.agents if not (terminated[agent] or truncated[agent])]
 
 
 def _registered(entry: str, /, **options: Any) -> Any:
     """The parallel environment with this id, or else the turn-based one."""
     pettingzoo = library("pettingzoo", "pettingzoo")
+    if not hasattr(pettingzoo, "make"):
+        raise InputError(
+            f"PettingZoo {pettingzoo.__version__} has no ids. Upgrade it, or give the "
+            f"environment's module, as in pettingzoo.{entry.replace('/', '.')}"
+        )
     from pettingzoo.env_registry.exceptions import NameNotFound, NamespaceNotFound
 
     try:

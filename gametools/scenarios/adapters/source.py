@@ -1,10 +1,12 @@
 """Making and copying environments that are Python objects, inside any number of wrappers."""
 
+import ast
 import copy
 import json
 import random
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
@@ -25,6 +27,30 @@ UNCHANGED_BY_PLAY = (
 _SHARED = *UNCHANGED_BY_PLAY, "gymnasium.spaces"  # Copying spaces is slow.
 
 
+class Options(dict[str, Any]):
+    """A factory's keyword arguments, which can be a field of a frozen scenario."""
+
+    @staticmethod
+    def of(given: object) -> "Options":
+        """From a dictionary, or from its text in JSON or Python."""
+        options = given
+        for parse in json.loads, ast.literal_eval:
+            if isinstance(options, str):
+                with suppress(ValueError, SyntaxError, TypeError):
+                    options = parse(options)
+        if not isinstance(options, Mapping) or not all(isinstance(name, str) for name in options):
+            raise InputError(
+                f'options must be a dictionary such as {{"size": 3}}, not {given!r:.60}.'
+            )
+        return Options(options)
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self))
+
+    def __repr__(self) -> str:
+        return _without_addresses(super().__repr__())
+
+
 @dataclass(frozen=True, repr=False)
 class Source:
     """Where fresh environments come from: a factory, or an environment to copy."""
@@ -39,16 +65,12 @@ class Source:
     def of(origin: Any, key: KeyHook | None) -> "Source":
         return Source(origin, key, tuple((layer, vars(layer)) for layer in _rebuilt(origin)))
 
-    def make(self, options: str) -> Any:
-        """A fresh environment. `options` is a JSON object of keyword arguments for the factory."""
-        try:
-            keywords = dict(json.loads(options))
-        except (ValueError, TypeError):
-            raise InputError(f"options must be a JSON object, not {options!r}.") from None
+    def make(self, options: Options) -> Any:
+        """A fresh environment, which shares no list or the like with another."""
         with UserCall(self.origin, "__init__", "In making the environment"):
             if callable(self.origin):
-                return self.origin(**keywords)
-            if keywords:
+                return self.origin(**copy.deepcopy(options))
+            if options:
                 raise InputError("options need a function that makes the environment.")
             return self._copy()
 
@@ -67,10 +89,14 @@ class Source:
         return self
 
     def __repr__(self) -> str:
-        """With no address in it, since it is saved among a run's settings."""
         parts = [part for part in (self.origin, self.key) if part is not None]
         text = ", ".join(getattr(part, "__qualname__", None) or str(part) for part in parts)
-        return re.sub(r" at 0x[0-9a-fA-F]+", "", text)
+        return _without_addresses(text)
+
+
+def _without_addresses(text: str) -> str:
+    """The same in every process, since it is saved among a run's settings."""
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", text)
 
 
 def library(module: str, package: str) -> Any:
@@ -81,17 +107,9 @@ def library(module: str, package: str) -> Any:
         raise InputError(f"This needs {package}: pip install {package}") from error
 
 
-def options_text(options: dict[str, Any]) -> str:
-    """A factory's keyword arguments, as `Source.make` takes them."""
-    try:
-        return json.dumps(options)
-    except TypeError as error:
-        raise InputError(f"{error}. Give such options through functools.partial.") from None
-
-
 def copy_in_play(env: Any) -> Any:
     """A copy of an environment in the middle of an episode."""
-    held = [value for layer in _layers(env) for value in vars(layer).values()]
+    held = [value for layer in layers(env) for value in vars(layer).values()]
     held += [part for value in held if isinstance(value, dict) for part in value.values()]
     memo = {id(value): value for value in held if type(value).__module__.startswith(_SHARED)}
     rebuilt = _rebuilt(env)
@@ -106,7 +124,7 @@ def copy_in_play(env: Any) -> Any:
 
 def reseed_generators(env: Any, seed: int) -> None:
     """Seed each generator that a layer holds. That is in place, as other objects may hold it."""
-    held = (value for layer in _layers(env) for value in vars(layer).values())
+    held = (value for layer in layers(env) for value in vars(layer).values())
     kinds = np.random.Generator, np.random.RandomState, random.Random
     for number, rng in enumerate(value for value in held if isinstance(value, kinds)):
         if isinstance(rng, np.random.Generator):
@@ -117,10 +135,10 @@ def reseed_generators(env: Any, seed: int) -> None:
 
 def _rebuilt(env: Any) -> list[Any]:
     """The layers that EzPickle would copy by their constructors."""
-    return [layer for layer in _layers(env) if "_ezpickle_args" in vars(layer)]
+    return [layer for layer in layers(env) if "_ezpickle_args" in vars(layer)]
 
 
-def _layers(env: Any) -> Iterator[Any]:
+def layers(env: Any) -> Iterator[Any]:
     """An environment, and each that it wraps."""
     while hasattr(env, "__dict__"):
         yield env
