@@ -24,8 +24,8 @@ from gametools.games.policy import checked_policy
 from gametools.settings import as_number
 from gametools.simulation.play.solved import SolvedPlay
 from gametools.simulation.run import Run
+from gametools.solvers.markov.chains import LimitShares, limit_shares
 from gametools.solvers.markov.equilibria.result import MarkovEquilibrium
-from gametools.solvers.markov.limit_shares import LimitShares, limit_shares
 from gametools.solvers.markov.policy_evaluation import markov_chain
 from gametools.text.numbers import percent_text, rounded_text
 from gametools.text.words import counted, printable

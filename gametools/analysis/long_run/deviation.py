@@ -12,7 +12,7 @@ from gametools.errors import InputError
 from gametools.games.joint_actions import by_own_action, marginal
 from gametools.games.markov import MarkovGame
 from gametools.simulation.play.solved import ROUNDING, SolvedPlay
-from gametools.solvers.markov.limit_shares import LimitShares
+from gametools.solvers.markov.chains import LimitShares
 from gametools.solvers.markov.policy_evaluation import markov_chain
 from gametools.text.numbers import percent_text, rounded_text
 from gametools.text.words import printable

@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph, linalg
+from scipy.sparse import linalg
 
 from gametools.arrays import Bools, Floats
 from gametools.errors import InputError, NoAnswerError
 from gametools.games.markov import MarkovGame
 from gametools.games.policy import checked_policy
+from gametools.solvers.markov.chains import recurrent_states
 
 # A factorisation can fill in to states^2 numbers, so larger systems are first tried by iteration.
 _MOST_FACTORED = 1_000
@@ -102,14 +103,11 @@ def markov_chain(model: MarkovGame, joint: Floats) -> sparse.csr_array:
     mixing = sparse.csr_array(
         (flat.ravel()[played], (played // flat.shape[1], played)), (len(model), flat.size)
     )
-    return mixing @ model.transitions
-
-
-def recurrent_states(chain: sparse.csr_array) -> Bools:
-    """The states that a Markov chain, once there, keeps coming back to."""
-    _, classes = csgraph.connected_components(chain, connection="strong")
-    sources, targets = (classes[ends] for ends in chain.nonzero())
-    return ~np.isin(classes, sources[sources != targets])
+    chain = mixing @ model.transitions
+    # The tables may be off by 1e-12, which would pass for a chance that play ends.
+    totals = chain.sum(axis=1)
+    chain.data /= np.where(abs(totals - 1) < 1e-9, totals, 1).repeat(np.diff(chain.indptr))
+    return chain
 
 
 def _solve_iteratively(system: sparse.csr_array, rewards: Floats) -> Floats | None:

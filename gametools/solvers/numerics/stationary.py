@@ -58,25 +58,37 @@ def _as_logs(logs: Floats, levels: Array) -> Floats:
 
 def _in_floats(size: int, rates: Rates) -> tuple[Floats, Array] | None:
     """Numbers in proportion to the shares, all of level 0. None if underflow may have mattered."""
-    chain, exits = np.zeros((size, size)), np.ones(size)
+    chain = np.zeros((size, size))
     np.add.at(chain, (rates.sources, rates.targets), np.exp(_as_logs(rates.logs, rates.levels)))
-    for end in range(size, 1, -_PANEL):
-        start = max(end - _PANEL, 1)
-        for state in range(end - 1, start - 1, -1):
-            gone = slice(state + 1, end)
-            chain[state, :state] += chain[state, gone] @ chain[gone, :state]
-            chain[:state, state] += chain[:state, gone] @ chain[gone, state]
-            exits[state] = chain[state, :state].sum()
-            if exits[state] < _LEAST_FLOW:
-                return None
-            chain[state, :state] /= exits[state]
-        chain[:start, :start] += chain[:start, start:end] @ chain[start:end, :start]
+    if (exits := eliminate(chain, _LEAST_FLOW)) is None:
+        return None
     shares = np.ones(size)
     for state in range(1, size):
         shares[state] = shares[:state] @ chain[:state, state] / exits[state]
         if shares[state] > 1:
             shares[: state + 1] /= shares[state]
     return (shares, np.zeros(size, np.int64)) if (shares * exits).min() > _LEAST_FLOW else None
+
+
+def eliminate(chain: Array, least: float) -> Array | None:
+    """Eliminate every state but the first, from the last down, in a matrix of floats or Decimals.
+
+    Each is left with the rates into it above the diagonal, and the chances out of it below. Returns
+    their rates of exit, or None once one is no more than `least`. The diagonal is never read.
+    """
+    exits = np.ones(len(chain), chain.dtype)
+    for end in range(len(chain), 1, -_PANEL):
+        start = max(end - _PANEL, 1)
+        for state in range(end - 1, start - 1, -1):
+            gone = slice(state + 1, end)
+            chain[state, :state] += chain[state, gone] @ chain[gone, :state]
+            chain[:state, state] += chain[:state, gone] @ chain[gone, state]
+            exits[state] = chain[state, :state].sum()
+            if exits[state] <= least:
+                return None
+            chain[state, :state] /= exits[state]
+        chain[:start, :start] += chain[:start, start:end] @ chain[start:end, :start]
+    return exits
 
 
 def _in_wide_numbers(size: int, rates: Rates) -> tuple[Floats, Array]:

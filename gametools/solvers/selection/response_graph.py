@@ -46,18 +46,15 @@ class ResponseGraph:
     @cached_property
     def basins(self) -> tuple[float, ...]:
         """The chance of ending in each sink, from a uniformly random joint action."""
-        from scipy.sparse import eye_array
-        from scipy.sparse.linalg import spsolve
+        from gametools.solvers.markov.chains import episode_visits
 
         ends = list(itertools.chain(*self.sinks))
-        passing = sorted(set(self.graph) - set(ends))
-        arrivals = np.ones(len(ends))
-        if count := len(passing):
-            steps = nx.to_scipy_sparse_array(self.graph, passing + ends, weight="chance")[:count]
-            visits = spsolve((eye_array(count) - steps[:, :count]).T.tocsc(), np.ones(count))
-            arrivals += visits @ steps[:, count:]
+        cells = ends + sorted(set(self.graph) - set(ends))
+        chain = nx.to_scipy_sparse_array(self.graph, cells, float, weight="chance")
+        chain.data[: chain.indptr[len(ends)]] = 0  # Play is stopped as it enters a sink.
+        arrivals = episode_visits(chain, np.ones(len(cells)), None)[: len(ends)]
         starts = np.cumsum([0, *map(len, self.sinks[:-1])])
-        return tuple((np.add.reduceat(arrivals, starts) / len(self.graph)).tolist())
+        return tuple((np.add.reduceat(arrivals, starts) / len(cells)).tolist())
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each joint action in a sink."""

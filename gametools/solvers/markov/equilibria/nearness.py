@@ -7,6 +7,7 @@ import numpy as np
 from gametools.arrays import Floats
 from gametools.games.joint_actions import joint_product
 from gametools.games.markov import MarkovGame
+from gametools.solvers.markov.chains import episode_visits
 from gametools.solvers.markov.policy_evaluation import markov_chain
 
 _STEPS = 100
@@ -28,9 +29,5 @@ def distance(joint: Floats, policy: Sequence[Floats], shares: Floats) -> float:
 
 def early_shares(model: MarkovGame, joint: Floats) -> Floats:
     """(states,): each one's share of the first hundred steps."""
-    onward, now = markov_chain(model, joint).T, model.start
-    visits = np.zeros(len(model))
-    for _ in range(_STEPS):
-        visits += now * ~model.terminal
-        now = onward @ now
+    visits = episode_visits(markov_chain(model, joint), model.start, _STEPS) * ~model.terminal
     return np.asarray(visits / visits.sum())
