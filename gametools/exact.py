@@ -7,7 +7,7 @@ from numbers import Integral, Rational
 
 import numpy as np
 
-from gametools.arrays import Array, Floats
+from gametools.arrays import Array, Floats, Ints
 from gametools.errors import InputError
 
 Number = int | float | Fraction
@@ -42,12 +42,31 @@ def as_integers(numbers: Array) -> tuple[Array, int]:
 
 def as_floats(numbers: Array) -> Floats:
     """The nearest doubles to the exact values, in C order."""
-    if numbers.dtype in (np.float16, np.float32):
+    if numbers.dtype.char in "ef":  # Half and single precision.
         numbers = numbers.astype(str)
     try:
         return np.ascontiguousarray(numbers, np.float64)
     except OverflowError:
         raise InputError("This needs payoffs that fit a float (below 1.8e308).") from None
+
+
+def ranks(numbers: Array) -> Ints:
+    """Each number's place among the distinct ones, which compare alike and fit a machine word."""
+    if numbers.dtype != object:
+        return np.unique(numbers, return_inverse=True)[1].reshape(numbers.shape)
+    # Fractions are slow to compare and to hash, so their ratios and floats go first.
+    ratios = [x.as_integer_ratio() for x in numbers.flat]
+    distinct = dict(zip(ratios, numbers.flat, strict=True))
+    order = sorted(distinct, key=lambda ratio: (_rough(*ratio), distinct[ratio]))
+    places = {ratio: place for place, ratio in enumerate(order)}
+    return np.array([places[ratio] for ratio in ratios], np.int64).reshape(numbers.shape)
+
+
+def _rough(above: int, below: int) -> float:
+    try:
+        return above / below
+    except OverflowError:
+        return math.inf if above > 0 else -math.inf
 
 
 def is_number(value: object) -> bool:

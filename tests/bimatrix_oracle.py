@@ -74,3 +74,53 @@ KINDS = [
     *("tied", "generic", "repeated floats", "last digit"),
     *("decimals", "scales", "powers of two", "fractions"),
 ]
+
+
+def nudged(values, rng):
+    """Each moved by up to two of its last bits."""
+    return values + rng.integers(-2, 3, values.shape) * np.spacing(values)
+
+
+def of_rank_two(rng, shape):
+    return rng.random((*shape[:-1], 2)) @ rng.random((*shape[:-2], 2, shape[-1]))
+
+
+HARD = {
+    "last digit": lambda rng, shape: nudged(rng.integers(1, 4, shape) / 3, rng),
+    "all but equal": lambda rng, shape: nudged(np.full(shape, 0.1), rng),
+    "tenths": lambda rng, shape: rng.integers(0, 5, shape) / 10,
+    "nearly singular": of_rank_two,
+    "tiny differences": lambda rng, shape: rng.integers(0, 3, shape) + rng.random(shape) * 1e-13,
+    "every scale": lambda rng, shape: (
+        rng.normal(size=shape) * 10.0 ** rng.integers(-320, 308, shape)
+    ),
+    "subnormal": lambda rng, shape: rng.integers(-9, 9, shape) * 5e-324,
+    "penalties": lambda rng, shape: np.where(rng.random(shape) < 0.2, -1e300, rng.random(shape)),
+    "large whole": lambda rng, shape: rng.integers(0, 3, shape) * 2**60 + rng.integers(0, 2, shape),
+    "small whole": lambda rng, shape: rng.integers(0, 2 ** rng.integers(1, 12), shape),
+}
+
+
+def lemke_howson_end(payoffs, label):
+    """By full tableaus of Fractions, with the columns in the order of the labels."""
+    first, second = (own - own.min() + 1 for own in exact(payoffs))
+    rows, columns = first.shape
+    slacks = [range(rows, rows + columns), range(rows)]
+    tables = [
+        np.hstack([second.T, exact(np.eye(columns)), exact(np.ones((columns, 1)))]),
+        np.hstack([exact(np.eye(rows)), first, exact(np.ones((rows, 1)))]),
+    ]
+    bases, side, entering = list(map(list, slacks)), int(label >= rows), label
+    while True:
+        table = tables[side]
+        blocking = np.flatnonzero(table[:, entering] > 0)
+        row = min(blocking, key=lambda r: list(table[r, [-1, *slacks[side]]] / table[r, entering]))
+        scaled = table[row] / table[row, entering]
+        table -= np.outer(table[:, entering], scaled)
+        table[row] = scaled
+        entering, bases[side][row], side = bases[side][row], entering, 1 - side
+        if entering == label:
+            break
+    values = [dict(zip(bases[k], tables[k][:, -1], strict=True)) for k in range(2)]
+    weights = [[values[k].get(own, 0) for own in slacks[1 - k]] for k in range(2)]
+    return tuple(tuple(weight / sum(own) for weight in own) for own in weights)

@@ -1,6 +1,7 @@
 """One game in normal form."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from gametools.games.payoff_arrays import (
 
 if TYPE_CHECKING:
     from gametools.studies.meta.sampled_game import SampledGame
+
+_default_names = lru_cache(partial(player_and_action_names, None, None))
 
 
 class Game:
@@ -60,12 +63,16 @@ class Game:
         visits: Any = None,
     ) -> None:
         array = payoff_array(payoffs, "payoffs", ["players"])
-        array = checks.frozen(np.ascontiguousarray(array))
+        if not array.flags.c_contiguous:
+            array = checks.frozen(array.copy())
         self.shape: tuple[int, ...] = array.shape[1:]
         self.legal: tuple[Bools, ...] | None = checks.legal_masks(legal, (), self.shape)
         self.payoffs: Array = finite_where_legal(array, "payoffs", self.legal)
         self.visits: Ints | None = checks.visit_counts(visits, array.shape, len(self.shape))
-        self.players, self.actions = player_and_action_names(players, actions, self.shape)
+        if players is None and actions is None:
+            self.players, self.actions = _default_names(self.shape)
+        else:
+            self.players, self.actions = player_and_action_names(players, actions, self.shape)
         self.title = str(title)
 
     @staticmethod

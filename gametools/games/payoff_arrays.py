@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Integral
 from typing import Any
 
@@ -19,6 +20,7 @@ SAY_THE_KIND = (
     'solve` or `report`, or pass kind="zero-sum" or kind="team" to read_game.'
 )
 _USUAL_NUMBERS = {int, float, Fraction, np.int64, np.float64}
+_USUAL_TYPES = np.dtype(np.float64), np.dtype(np.int64)
 
 
 def payoff_array(values: Any, name: str, layout: Sequence[str]) -> Array:
@@ -27,10 +29,15 @@ def payoff_array(values: Any, name: str, layout: Sequence[str]) -> Array:
     The result holds machine integers, floats or Fractions, whichever loses no digit. A memory map
     or another read-only array is not copied.
     """
+    if type(values) is np.ndarray and values.dtype in _USUAL_TYPES and values.flags.writeable:
+        _check_axes(values.shape, name, tuple(layout))
+        array: Array = values.copy()
+        array.setflags(write=False)
+        return array
     if isinstance(values, Mapping):
         raise InputError(f"{name} is a dict. For one keyed by state, use stage_games_from_dict.")
     if _are_alike_arrays(values):
-        array = frozen(np.stack([_plain_array(part, name) for part in values]))
+        array = frozen(np.array([_plain_array(part, name) for part in values]))
     elif hasattr(values, "__array__"):
         array = _plain_array(values, name)
     else:
@@ -40,7 +47,7 @@ def payoff_array(values: Any, name: str, layout: Sequence[str]) -> Array:
         array = _from_nested(array, name)
     if array.dtype.kind not in "biufO":
         raise InputError(f"{name} must hold real numbers, not {array.dtype}.")
-    _check_axes(array.shape, name, layout)
+    _check_axes(array.shape, name, tuple(layout))
     if array.dtype == object or array.dtype.itemsize > 8:
         array = _from_nested(array, name) if array.size else np.zeros(array.shape)
     elif array.dtype.kind == "b":
@@ -135,6 +142,7 @@ def _plain_array(values: Any, name: str) -> Array:
     return np.asarray(values)
 
 
+@lru_cache
 def _check_axes(shape: tuple[int, ...], name: str, layout: Sequence[str]) -> None:
     actions = shape[len(layout) :]
     if not actions or shape[len(layout) - 1] != len(actions):
@@ -202,13 +210,19 @@ def _is_list(value: object) -> bool:
     return isinstance(value, list | tuple | range | np.ndarray)
 
 
+def _are_finite(floats: Array) -> bool:
+    if floats.flags.c_contiguous and math.isfinite(np.vdot(floats, floats)):
+        return True  # In one pass. A sum that is not finite may only have overflowed.
+    return bool(np.isfinite(floats.min()) and np.isfinite(floats.max()))
+
+
 def finite_where_legal(payoffs: Array, name: str, legal: Sequence[Bools] | None) -> Array:
     """Refuse NaN and infinity, except at illegal actions, where they become zero."""
     if payoffs.dtype.kind in "iu" or payoffs.size == 0:
         return payoffs
     if payoffs.dtype == object:
         finite = np.vectorize(is_finite, otypes=[bool])(payoffs)
-    elif np.isfinite(payoffs.min()) and np.isfinite(payoffs.max()):
+    elif _are_finite(payoffs):
         return payoffs
     else:
         finite = np.isfinite(payoffs)

@@ -57,8 +57,9 @@ class PlainAllowance:
 # Each kind of job counts work in its own unit. One that is slow to compile is allowed more time.
 _ALLOWANCES = {
     "index": PlainAllowance(each=2_000, in_all=10_000),  # Keys.
-    "pure equilibria": PlainAllowance(each=10_000, in_all=1_000_000),  # Payoffs.
-    "vertex enumeration": PlainAllowance(each=15_000, in_all=100_000),  # Bases: one 8 x 8 game.
+    "pure equilibria": PlainAllowance(each=30_000, in_all=1_000_000),  # Payoffs.
+    "vertex enumeration": PlainAllowance(each=15_000, in_all=30_000),  # Bases: one 8 x 8 game.
+    "pivoting": PlainAllowance(each=100_000, in_all=1_000_000),  # Entries of a tableau.
     "decimals": PlainAllowance(each=50_000, in_all=500_000),  # Payoffs.
     "many-player search": PlainAllowance(each=1_000_000, in_all=1_000_000),  # Numbers read.
     "stationary distribution": PlainAllowance(each=100**3, in_all=200**3),  # States, cubed.
@@ -80,7 +81,7 @@ def worth_compiling(job: str, work: float, *subjects: object) -> bool:
     The answers have the same bits either way. `subjects` are the functions and objects that the
     kernel is compiled for, such as a world. Each choice of them has an allowance of its own.
     """
-    key = job, _types(subjects)
+    key = job, subjects and _types(subjects)
     if key not in _remaining:
         _remaining[key] = replace(_ALLOWANCES[job])
     return not _remaining[key].covers(work)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Callable
 from typing import Any, cast
 from weakref import WeakValueDictionary
 
@@ -48,6 +49,25 @@ def native(function: F, *, when: bool = True) -> F:
         return specialise(function, *arguments)(*arguments)
 
     return cast(F, call) if when else function
+
+
+def native_for_one_type(function: F) -> Callable[[bool], F]:
+    """`lambda when: native(function, when=when)`, if the arguments always have the same types.
+
+    It does not check that they do, which takes longer than the smallest jobs.
+    """
+    code: list[F] = []
+
+    def first_call(*arguments: Any) -> Any:
+        code.append(specialise(function, *arguments))
+        return code[0](*arguments)
+
+    def chosen(when: bool) -> F:
+        if not when or os.environ.get("GAMETOOLS_PLAIN"):
+            return function
+        return code[0] if code else cast(F, first_call)
+
+    return chosen
 
 
 def specialise(function: F, *arguments: object) -> F:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gametools.arrays import Array
-from gametools.exact import as_integers
+from gametools.exact import as_integers, ranks
 from gametools.games.game import Game, require_game
 from gametools.games.joint_actions import (
     by_own_action,
@@ -99,7 +99,7 @@ def dominance_rounds(
     kept = [legal.tolist() for legal in game.legal_actions]
     comparable = game.payoffs
     if comparable.dtype == object:  # Ranks compare alike, and far faster than Fractions.
-        comparable = np.unique(comparable, return_inverse=True)[1].reshape(comparable.shape)
+        comparable = ranks(comparable)
     for number in itertools.count(1):
         found = []
         for player, actions in enumerate(kept):

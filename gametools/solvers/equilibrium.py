@@ -1,12 +1,17 @@
 """What `nash` returns: a list of equilibria, and how it is printed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from gametools.arrays import Floats
+from gametools.games.checks import frozen
 from gametools.games.names import player_and_action_names
 from gametools.text.numbers import exact_text, rounded_text
 from gametools.text.tables import TextCell, TextPart, TextTable, as_html, as_text, heading
@@ -15,21 +20,31 @@ from gametools.text.words import counted, printable
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gametools.games.game import Game
+    from gametools.games.stage_games import StageGames
+
 Probability = Fraction | float
 Strategy = tuple[Probability, ...]
 SupportProfile = tuple[tuple[int, ...], ...]  # The actions that each player uses.
+Payoffs = tuple[Fraction | float, ...]
+Numbers = tuple[tuple[Strategy, ...], Payoffs, Fraction | float]
+FIELDS = "strategies", "payoffs", "regret"  # The parts of `Numbers`.
 ZERO, CERTAIN = Fraction(0), Fraction(1)
+LEAST_CHANCE = 5e-324  # The float of a chance that is positive, but too small for one.
 
 _LISTED = 20  # Equilibria in a printed result,
 _LISTED_ACTIONS = 6  # and actions in each of its strategies.
 _LISTED_SUPPORTS = 5
 
 
-class Equilibrium(NamedTuple):
+class Equilibrium:
     """One Nash equilibrium, from the result of `nash`.
 
     Attributes:
-        strategies: For each player, the probability of each action.
+        strategies: For each player, the probability of each action. Fractions can run to thousands
+            of digits, so these and the `payoffs` are worked out only when they are first read.
+        probabilities: The same as an array of floats for each player, right to 1e-12. An action has
+            0.0 only if it is unused.
         payoffs: What each player expects.
         regret: The most that any player gains by deviating. It is zero if the numbers are exact.
 
@@ -37,14 +52,42 @@ class Equilibrium(NamedTuple):
         >>> (found,) = gt.nash(gt.classic("matching-pennies"))
         >>> found.strategies[0], found.supports, found.is_pure
         ((Fraction(1, 2), Fraction(1, 2)), ((0, 1), (0, 1)), False)
+        >>> found.probabilities
+        (array([0.5, 0.5]), array([0.5, 0.5]))
     """
 
-    strategies: tuple[Strategy, ...]
-    payoffs: tuple[Fraction | float, ...]
-    regret: Fraction | float
+    __slots__ = ("_numbers",)
+    _numbers: Numbers | None
+
+    def __init__(
+        self, strategies: tuple[Strategy, ...], payoffs: Payoffs, regret: Fraction | float
+    ) -> None:
+        self._numbers = strategies, payoffs, regret
+
+    def _worked_out(self) -> Numbers:
+        raise NotImplementedError
 
     @property
-    def supports(self) -> tuple[tuple[int, ...], ...]:
+    def strategies(self) -> tuple[Strategy, ...]:
+        return (self._numbers or self._worked_out())[0]
+
+    @property
+    def payoffs(self) -> Payoffs:
+        return (self._numbers or self._worked_out())[1]
+
+    @property
+    def regret(self) -> Fraction | float:
+        return (self._numbers or self._worked_out())[2]
+
+    @property
+    def probabilities(self) -> tuple[Floats, ...]:
+        return tuple(
+            frozen(np.array([max(float(p), LEAST_CHANCE) if p else 0.0 for p in own]))
+            for own in self.strategies
+        )
+
+    @property
+    def supports(self) -> SupportProfile:
         """The actions that each player uses."""
         return tuple(tuple(k for k, p in enumerate(own) if p) for own in self.strategies)
 
@@ -52,6 +95,101 @@ class Equilibrium(NamedTuple):
     def is_pure(self) -> bool:
         """Whether each player uses one action."""
         return all(len(support) == 1 for support in self.supports)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._numbers or self._worked_out())
+
+    def _asdict(self) -> dict[str, Any]:
+        return dict(zip(FIELDS, self, strict=True))
+
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == tuple(other) if isinstance(other, Equilibrium) else NotImplemented
+
+    def __lt__(self, other: "Equilibrium") -> bool:
+        return tuple(self) < tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Equilibrium, tuple(self)
+
+    def __repr__(self) -> str:
+        return f"Equilibrium({', '.join(f'{k}={v!r}' for k, v in self._asdict().items())})"
+
+
+class _InFloats(Equilibrium):
+    """One of a `Deferred` list."""
+
+    __slots__ = "_place", "_probabilities", "_work_out"
+    _place: int
+    _probabilities: tuple[Floats, ...]
+    _work_out: Callable[[int], Numbers]
+
+    __init__ = object.__init__  # Its list fills it in, which is quicker than a call.
+    probabilities = property(attrgetter("_probabilities"))
+
+    def _worked_out(self) -> Numbers:
+        self._numbers = self._work_out(self._place)
+        return self._numbers
+
+    @property
+    def supports(self) -> SupportProfile:
+        return tuple([tuple(own.nonzero()[0].tolist()) for own in self._probabilities])
+
+
+class Deferred(Sequence[Equilibrium]):
+    """The equilibria at some `places` in a list of read-only `probabilities`.
+
+    `work_out(place)` gives the exact numbers of one. An `Equilibrium` is made each time that it is
+    read: kept for a whole table, they would take the garbage collector longer than the solver.
+    """
+
+    __slots__ = "_places", "_probabilities", "_work_out"
+
+    def __init__(
+        self,
+        probabilities: Sequence[tuple[Floats, ...]],
+        work_out: Callable[[int], Numbers],
+        places: range,
+    ) -> None:
+        self._probabilities, self._work_out, self._places = probabilities, work_out, places
+
+    def __iter__(self) -> Iterator[Equilibrium]:
+        probabilities, work_out = self._probabilities, self._work_out
+        for place in self._places:
+            one = _InFloats()
+            one._numbers = None
+            one._place = place
+            one._probabilities = probabilities[place]
+            one._work_out = work_out
+            yield one
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return tuple(Deferred(self._probabilities, self._work_out, self._places[index]))
+        place = self._places[index]
+        return next(iter(Deferred(self._probabilities, self._work_out, range(place, place + 1))))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, tuple | Deferred) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return tuple, (tuple(self),)
+
+    def __repr__(self) -> str:
+        return repr(tuple(self))
+
+
+def deferred(probabilities: Sequence[Floats], work_out: Callable[[], Numbers]) -> Equilibrium:
+    """One equilibrium with these floats, whose exact numbers are worked out if they are read."""
+    return next(iter(Deferred([tuple(map(frozen, probabilities))], lambda _: work_out(), range(1))))
 
 
 class NashSubset(NamedTuple):
@@ -90,7 +228,7 @@ class NashResult:
         (3, True, ((0,), (0,)))
     """
 
-    equilibria: tuple[Equilibrium, ...]
+    equilibria: Sequence[Equilibrium]
     complete: bool
     reason: str = ""
     players: tuple[str, ...] = field(default=(), compare=False)
@@ -103,6 +241,16 @@ class NashResult:
     def __post_init__(self) -> None:
         if self.complete:
             object.__setattr__(self, "settled", True)
+
+    @staticmethod
+    def of_all(equilibria: Sequence[Equilibrium], game: "Game | StageGames") -> "NashResult":
+        """A complete result, in a third of the time that the constructor takes."""
+        result = object.__new__(NashResult)
+        fields = result.__dict__
+        fields["equilibria"] = equilibria
+        fields["complete"] = fields["settled"] = True
+        fields["players"], fields["actions"] = game.players, game.actions
+        return result
 
     def __iter__(self) -> Iterator[Equilibrium]:
         return iter(self.equilibria)

@@ -150,7 +150,7 @@ def stage_lemke_howson(
         label=_RANDOM if label is None else label,
         second=bool(second),
         columns=columns,
-        path=empty_path(rows, columns, exact=False),
+        path=empty_path(rows, columns),
         counts=np.zeros(2, np.int64),
         actions=np.zeros((2, max_actions), np.int64),
         payoffs=np.zeros((2, max_actions, max_actions)),

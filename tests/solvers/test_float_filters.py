@@ -5,37 +5,12 @@ from fractions import Fraction as F
 
 import numpy as np
 import pytest
-from bimatrix_oracle import exact, extreme_equilibria
+from bimatrix_oracle import HARD, exact, extreme_equilibria
 
 from gametools import Game, StageGames, nash
 from gametools.solvers.nash.two_player import double_description, extreme_pairs, vertex_enumeration
 from gametools.solvers.nash.two_player.decimals import shortest_decimals
 from gametools.solvers.nash.two_player.float_slacks import UNDECIDED
-
-
-def nudged(values, rng):
-    """Each moved by up to two of its last bits."""
-    return values + rng.integers(-2, 3, values.shape) * np.spacing(values)
-
-
-def of_rank_two(rng, shape):
-    return rng.random((*shape[:-1], 2)) @ rng.random((*shape[:-2], 2, shape[-1]))
-
-
-HARD = {
-    "last digit": lambda rng, shape: nudged(rng.integers(1, 4, shape) / 3, rng),
-    "all but equal": lambda rng, shape: nudged(np.full(shape, 0.1), rng),
-    "tenths": lambda rng, shape: rng.integers(0, 5, shape) / 10,
-    "nearly singular": of_rank_two,
-    "tiny differences": lambda rng, shape: rng.integers(0, 3, shape) + rng.random(shape) * 1e-13,
-    "every scale": lambda rng, shape: (
-        rng.normal(size=shape) * 10.0 ** rng.integers(-320, 308, shape)
-    ),
-    "subnormal": lambda rng, shape: rng.integers(-9, 9, shape) * 5e-324,
-    "penalties": lambda rng, shape: np.where(rng.random(shape) < 0.2, -1e300, rng.random(shape)),
-    "large whole": lambda rng, shape: rng.integers(0, 3, shape) * 2**60 + rng.integers(0, 2, shape),
-    "small whole": lambda rng, shape: rng.integers(0, 2 ** rng.integers(1, 12), shape),
-}
 
 
 @pytest.mark.parametrize("kind", HARD)

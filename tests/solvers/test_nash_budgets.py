@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 from fractions import Fraction as F
 
 import numpy as np
@@ -11,7 +12,7 @@ from bimatrix_oracle import exact, is_equilibrium
 from gametools import Game, InputError, StageGames, nash, pure_nash, regret
 from gametools.cli.output import print_json
 from gametools.solvers.nash import budget, table
-from gametools.solvers.nash.two_player import constant_sum, enumerated, one_equilibrium
+from gametools.solvers.nash.two_player import float_pivots, one_equilibrium
 
 RNG = np.random.default_rng(0)
 LARGE = RNG.random((150, 160))
@@ -69,8 +70,7 @@ def test_sums_are_those_of_the_decimals():
 def test_each_method_stops_when_time_is_up(method, second, ticking, monkeypatch):
     if method == "minimax":
         second = -LARGE
-    monkeypatch.setattr(constant_sum, "CELLS_PER_CALL", 1)
-    monkeypatch.setattr("gametools.solvers.nash.two_player.lemke_howson.CELLS_PER_CALL", 1)
+    monkeypatch.setattr(float_pivots, "CELLS_PER_CALL", 1)
     game = Game([LARGE, second])
     result = nash(game, method=method, budget=0.5)
     assert next(ticking) < 60
@@ -112,13 +112,23 @@ def test_a_homotopy_whose_first_step_would_overrun_is_not_begun(ticking):
     assert nash(StageGames([payoffs]), budget=0).payoffs.shape == (0, 3)
 
 
-def test_a_long_list_is_cut_short_but_keeps_the_pure_ones(ticking, monkeypatch):
-    monkeypatch.setattr(enumerated, "_READ_AT_ONCE", 1)
-    game = Game([np.eye(6)] * 2)
-    result = nash(game, budget=0.2)
-    assert "63 equilibria" in result.reason and 6 < len(result) < 63
-    assert list(result) == [found for found in nash(game) if found in set(result)]
-    assert sum(found.is_pure for found in result) == 6
+def long_fractions(*shape):
+    draws = np.random.default_rng(0).integers(1, 10**18, (np.prod(shape), 2)).tolist()
+    return np.array([F(*pair) for pair in draws]).reshape(shape)
+
+
+@pytest.mark.usefixtures("stopped_clock", "plain")
+@pytest.mark.parametrize(
+    ("size", "method"), [(25, "auto"), (32, "auto"), (32, "lemke-howson"), (32, "minimax")]
+)
+def test_fractions_get_no_common_denominator_that_there_is_no_time_for(size, method, monkeypatch):
+    multiples, lcm = [1], math.lcm
+    monkeypatch.setattr(math, "lcm", lambda *parts: multiples.append(lcm(*parts)) or multiples[-1])
+    own = long_fractions(size, size)
+    (found,) = nash(Game([own, -own]), method=method, budget=0.004)
+    assert max(multiples).bit_length() <= 60 * size * 2
+    value = nash(Game([own.astype(float), -own.astype(float)]), method="minimax", budget=99)[0]
+    np.testing.assert_allclose(found.probabilities, value.probabilities, atol=1e-9)
 
 
 @pytest.mark.parametrize("kind", [float, object])

@@ -5,6 +5,7 @@ import sys
 import threading
 from fractions import Fraction as F
 
+import nashpy
 import numpy as np
 import pytest
 from bimatrix_oracle import KINDS, exact, extreme_equilibria, is_equilibrium, random_payoffs
@@ -83,6 +84,16 @@ def test_generic_games_have_an_odd_number_of_equilibria():
     assert results.counts.max() > 5
 
 
+def test_nashpy_finds_the_same_equilibria_of_generic_games():
+    rng = np.random.default_rng(14)
+    for shape in [(2, 2), (3, 3), (3, 5), (4, 4), (5, 5)] * 4:
+        payoffs = rng.normal(size=(2, *shape))
+        theirs = np.array([np.concatenate(e) for e in nashpy.Game(*payoffs).vertex_enumeration()])
+        ours = np.array([np.concatenate(found.probabilities) for found in nash(Game(payoffs))])
+        assert len(ours) == len(theirs)
+        assert abs(ours[:, None] - theirs).max(axis=2).min(axis=1).max() < 1e-9
+
+
 def test_a_generic_16x16_game_completes_by_default():
     payoffs = np.random.default_rng(5).integers(0, 10**6, (2, 16, 16))
     result = nash(Game(payoffs))
@@ -119,7 +130,8 @@ def test_every_double_is_read_as_its_shortest_decimal(compiled):
     doubles = np.random.default_rng(12).integers(-(2**63), 2**63, 3000).view(float)
     edges = [0.0, -0.0, 5e-324, 1e22, 1e23, 9999999999999998.0, 1e16, -1e-4, 1.2345678901234567e-4]
     payoffs = np.append(doubles[np.isfinite(doubles)][:2991], edges).reshape(-1, 2, 2, 3)
-    digits, shifts, scales = integer_payoffs(payoffs, compiled=compiled)
+    digits, units = integer_payoffs(payoffs, compiled=compiled)
+    shifts, scales = (own.reshape(-1, 2) for own in units())
     for place in np.ndindex(payoffs.shape):
         whole = as_int(digits[place].tolist())
         assert whole >= 1
@@ -193,7 +205,7 @@ def test_minimax():
 
 @pytest.mark.parametrize("method", ["auto", "support-enumeration", "lemke-howson"])
 def test_past_the_budget_there_is_still_an_equilibrium(method):
-    result = nash(Game(zero_sum(20)), method=method, budget=0.001)
+    result = nash(Game(zero_sum(20)), method=method, budget=0)
     assert not result.complete
     assert "time budget" in result.reason
     assert_all_are_equilibria(zero_sum(20), result)
@@ -247,7 +259,7 @@ def test_a_table_honours_legal_actions():
 def test_states_that_outgrow_a_batch_are_solved_alone(monkeypatch):
     games = StageGames(np.random.default_rng(10).integers(0, 4, (30, 2, 7, 7)))
     expected = list(nash(games))
-    monkeypatch.setattr(vertex_enumeration, "_CAPACITIES", (2**11, 2**18))
+    monkeypatch.setattr(vertex_enumeration, "_CAPACITIES", (2**10, 2**18))
     results = nash(games)
     assert 0 < len(results._singles) < len(games)
     assert list(results) == expected

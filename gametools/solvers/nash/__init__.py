@@ -12,11 +12,12 @@ import numpy as np
 
 from gametools.errors import InputError, unknown
 from gametools.exact import as_fraction
+from gametools.games.checks import frozen
 from gametools.games.game import Game
 from gametools.games.stage_games import StageGames
 from gametools.settings import as_number
 from gametools.solvers.dominance import dominance_rounds
-from gametools.solvers.equilibrium import CERTAIN, ZERO, Equilibrium, NashResult, Strategy
+from gametools.solvers.equilibrium import CERTAIN, ZERO, Deferred, Equilibrium, NashResult, Numbers
 from gametools.solvers.nash.budget import (
     Budget,
     OutOfTimeError,
@@ -30,7 +31,7 @@ from gametools.solvers.nash.two_player.constant_sum import cell_with_another_sum
 from gametools.solvers.nash.two_player.lemke_howson import lemke_howson
 from gametools.solvers.nash.two_player.one_equilibrium import one_equilibrium
 from gametools.solvers.nash.two_player.support_enumeration import support_enumeration
-from gametools.solvers.nash.two_player.vertex_enumeration import vertex_enumeration
+from gametools.solvers.nash.two_player.vertex_enumeration import enumerate_small, vertex_enumeration
 from gametools.solvers.pure.nash import pure_nash
 from gametools.text.numbers import payoff_text
 
@@ -101,7 +102,7 @@ def nash(
         1  Hare                  Hare                  2, 2
         2  Stag: 2/3, Hare: 1/3  Stag: 2/3, Hare: 1/3  8/3, 8/3
     """
-    shape = StageGames.of(x).shape
+    shape = x.shape if isinstance(x, Game) else StageGames.of(x).shape
     _check_method(shape, method)
     if label is not None:
         if method != "lemke-howson":
@@ -110,16 +111,17 @@ def nash(
     budget = checked_seconds(budget, "budget")
     if settle not in (None, True, False):
         raise InputError(f"settle must be True, False or None, not {settle!r:.40}.")
+    batch = len(shape) == 2 and method in ("auto", "vertex-enumeration")
+    if batch and isinstance(x, Game) and (quick := enumerate_small(x)) is not None:
+        return quick
 
     def solve(game: Game, allowed: Budget, to_settle: bool = bool(settle)) -> NashResult:
-        result = _solve_subgame(
-            game, game.legal_actions, lambda own: _solve(own, method, allowed, label, to_settle)
-        )
+        in_full = partial(_solve, method=method, budget=allowed, label=label, settle=to_settle)
+        result = _solve_subgame(game, game.legal_actions, in_full) if game.legal else in_full(game)
         return replace(result, players=game.players, actions=game.actions)
 
     if isinstance(x, Game):
         return solve(x, Budget(budget), settle is None or settle)
-    batch = len(x.shape) == 2 and method in ("auto", "vertex-enumeration")
     overall = Budget(checked_seconds(table_budget, "table_budget"))
     results = solve_table(x, solve, budget, overall, batch=batch)
     if settle is None and len(shape) > 2:
@@ -142,23 +144,30 @@ def _solve_subgame(
         return solve(game)
     result = solve(game.subgame(kept))
 
-    def padded(strategy: Strategy, actions: Sequence[int], count: int) -> Strategy:
+    def padded(strategy: Any, actions: Sequence[int], count: int) -> Any:
         full = [strategy[0] * 0] * count  # A float or a Fraction, like the rest.
         for action, chance in zip(actions, strategy, strict=True):
             full[action] = chance
         return tuple(full)
 
-    def whole(found: Equilibrium) -> Equilibrium:
-        return found._replace(strategies=tuple(map(padded, found.strategies, kept, game.shape)))
+    def whole(listed: Sequence[Equilibrium]) -> Deferred:
+        def in_full(place: int) -> Numbers:
+            strategies, payoffs, regret = listed[place]
+            return tuple(map(padded, strategies, kept, game.shape)), payoffs, regret
+
+        chances = [np.zeros((len(listed), count)) for count in game.shape]
+        for player, own in enumerate(chances if listed else ()):
+            own[:, kept[player]] = [found.probabilities[player] for found in listed]
+        return Deferred(list(zip(*map(frozen, chances), strict=True)), in_full, range(len(listed)))
 
     def renumbered(support: Sequence[int], actions: Sequence[int]) -> tuple[int, ...]:
         return tuple(int(actions[place]) for place in support)
 
     return replace(
         result,
-        equilibria=tuple(map(whole, result)),
-        approximate=result.approximate and whole(result.approximate),
-        continua=tuple(map(whole, result.continua)),
+        equilibria=whole(result.equilibria),
+        approximate=result.approximate and whole([result.approximate])[0],
+        continua=tuple(whole(result.continua)),
         undecided=tuple(tuple(map(renumbered, own, kept)) for own in result.undecided),
     )
 

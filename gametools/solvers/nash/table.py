@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from hashlib import sha256
 from operator import attrgetter
 from typing import TYPE_CHECKING, TypeVar, overload
@@ -21,17 +21,15 @@ from gametools.solvers.equilibrium import COLUMNS, NashResult
 from gametools.solvers.nash.budget import Budget
 from gametools.solvers.nash.two_player.enumerated import Enumerated
 from gametools.solvers.nash.two_player.rays import UNFINISHED
-from gametools.solvers.nash.two_player.vertex_enumeration import enumerate_batch
+from gametools.solvers.nash.two_player.vertex_enumeration import SMALL_LABELS, enumerate_batch
 from gametools.solvers.pure.batches import block_states
 from gametools.text.words import counted
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_BATCH_LABELS = 22  # Larger games gain nothing from sharing a call.
 _MOST_IN_BATCH = 512
 _BASES_IN_BATCH = 2**23
-_REMEMBERED = 256  # Results, while iterating.
 _THREAD_SECONDS = 1.0  # Ctrl-C reaches only the main thread, so longer searches run there.
 _PACE_SECONDS = 3.0  # The pace is judged once this much work has been done.
 _SETTLING_BUDGETS = 5  # So that a few hard states cannot use all the time for settling.
@@ -123,11 +121,11 @@ class NashResults(Sequence[NashResult]):
         chances = np.empty((counts.sum(), sum(shape)))
         if self._batches:
             in_batch = _batch_counts(self._batches, len(counts)) != UNFINISHED
-            chances[np.repeat(in_batch, counts)] = np.vstack([b.chances() for b in self._batches])
+            chances[np.repeat(in_batch, counts)] = np.vstack([b.chances for b in self._batches])
         starts = np.cumsum(counts) - counts
         for place, result in self._singles.items():
             for row, found in enumerate(result, start=starts[place]):
-                chances[row] = [chance for own in found.strategies for chance in own]
+                chances[row] = np.concatenate(found.probabilities)
         return np.split(chances, np.cumsum(shape)[:-1], axis=1)
 
     @cached_property
@@ -149,15 +147,20 @@ class NashResults(Sequence[NashResult]):
         if not -len(self) <= state < len(self):
             held = counted(len(self), "state")
             raise IndexError(f"There is no state {state}: the table has {held}.")
-        if (number := int(self._which[state])) in self._singles:
-            return self._singles[number]
-        batch, game = divmod(number, len(self._batches[0].counts))
-        found = self._batches[batch].equilibria(game)
-        return NashResult(found, complete=True, players=self.players, actions=self.actions)
+        return next(self._results([int(self._which[state])]))
 
     def __iter__(self) -> Iterator[NashResult]:
-        read = lru_cache(_REMEMBERED)(self.__getitem__)  # Equal games share their Fractions.
-        return map(read, self._distinct[self._which].tolist())
+        return self._results(self._which.tolist())
+
+    def _results(self, numbers: list[int]) -> Iterator[NashResult]:
+        """Those of some of the distinct games."""
+        singles, batches, games = self._singles, self._batches, self._games
+        size = len(batches[0].counts) if batches else 1
+        for number in numbers:
+            if number in singles:
+                yield singles[number]
+            else:
+                yield NashResult.of_all(batches[number // size].equilibria(number % size), games)
 
     def to_pandas(self) -> "pd.DataFrame":
         """Each state's `NashResult.to_pandas`, under a `state` column."""
@@ -188,7 +191,7 @@ def solve_table(
 ) -> NashResults:
     """Solve every state with `solve`. With `batch`, small games first try a quicker shared call."""
     distinct, which = _distinct_games(games, overall)
-    is_small = batch and sum(games.shape) <= _BATCH_LABELS
+    is_small = batch and sum(games.shape) <= SMALL_LABELS
     batches = _in_batches(games, distinct, overall) if is_small else []
     left = np.flatnonzero(_batch_counts(batches, len(distinct)) == UNFINISHED)
     singles = _one_by_one(games, distinct[left].tolist(), solve, seconds_each, overall)
@@ -241,7 +244,8 @@ def _distinct_games(games: StageGames, overall: Budget) -> tuple[Ints, Ints]:
             payoffs = np.array(spelt, bytes)[:, None]
         parts = [payoffs, *(mask[states] for mask in games.legal or ())]
         rows = np.hstack([np.ascontiguousarray(part).view(np.uint8) for part in parts])
-        return [sha256(row).digest() for row in rows]
+        whole = rows.view(f"V{rows.shape[1]}").ravel().tolist()
+        return [sha256(row).digest() for row in whole]
 
     places: dict[bytes, int] = {}
     which, step = np.empty(len(games), np.int64), min(block_states(games), _MOST_IN_BATCH)

@@ -132,31 +132,39 @@ class LemkeHowsonPath(NamedTuple):
         self.next[_PLAYER] = 0 if label < self.tableaus[0].size[OWN] else 1
         self.next[_ENTERING] = self.next[_DROPPED] = label
 
+    def entering(self) -> tuple[int, int]:
+        """The player who pivots next, and the variable that enters their tableau."""
+        rows, columns = self.tableaus[0].size[OWN], self.tableaus[0].size[OTHER]
+        player, label = self.next[_PLAYER], self.next[_ENTERING]
+        return player, label if player == 0 else _rotate(label, rows, columns)
+
+    def step(self, row: int) -> bool:
+        """Take the next pivot in this row, and say whether the path has ended."""
+        rows, columns = self.tableaus[0].size[OWN], self.tableaus[0].size[OTHER]
+        player, entering = self.entering()
+        leaving = self.tableaus[player].pivot(row, entering)
+        self.next[_PLAYER] = 1 - player
+        self.next[_ENTERING] = leaving if player == 0 else _rotate(leaving, columns, rows)
+        return bool(self.next[_ENTERING] == self.next[_DROPPED])
+
     def follow(self, pivots: int) -> bool:
         """Take up to this many pivots, and say whether the path has ended."""
-        rows, columns = self.tableaus[0].size[OWN], self.tableaus[0].size[OTHER]
         for _ in range(pivots):
-            player, label = self.next[_PLAYER], self.next[_ENTERING]
+            player, entering = self.entering()
             tableau = self.tableaus[player]
-            entering = label if player == 0 else _rotate(label, rows, columns)
             row = tableau.leaving_row(tableau.column[entering])
             if row < 0:
                 return False
-            leaving = tableau.pivot(row, entering)
-            self.next[_PLAYER] = 1 - player
-            self.next[_ENTERING] = leaving if player == 0 else _rotate(leaving, columns, rows)
-            if self.next[_ENTERING] == self.next[_DROPPED]:
+            if self.step(row):
                 return True
         return False
 
 
-def empty_path(rows: int, columns: int, *, exact: bool) -> LemkeHowsonPath:
-    """Room for the paths of games up to this size, in exact rationals or in doubles."""
-    kind, rounding = (object, 0) if exact else (np.float64, ROUNDING)
-    first = empty_tableau(rows, columns, kind, rounding)
-    return LemkeHowsonPath(
-        (first, empty_tableau(columns, rows, kind, rounding)), np.zeros(3, np.int64)
-    )
+def empty_path(rows: int, columns: int) -> LemkeHowsonPath:
+    """Room for the paths of games up to this size, in doubles."""
+    first = empty_tableau(rows, columns, np.float64, ROUNDING)
+    second = empty_tableau(columns, rows, np.float64, ROUNDING)
+    return LemkeHowsonPath((first, second), np.zeros(3, np.int64))
 
 
 @kernel

@@ -16,7 +16,7 @@ import numpy as np
 
 from gametools.arrays import Array, Bools, Floats
 from gametools.errors import InputError
-from gametools.exact import as_fraction, as_fractions, as_integers, is_finite, is_number
+from gametools.exact import as_fraction, as_fractions, as_integers, is_finite, is_number, ranks
 
 # From payoffs (games, players, a1, ..., an) and a tolerance for each game, to masks (games, cells).
 # The numbers are doubles, or Python's integers or Fractions.
@@ -48,8 +48,7 @@ def apply_exactly(rule: Rule, payoffs: Array, legal: Bools | None, tol: Fraction
         if payoffs.dtype != object and _are_small(payoffs):
             return _in_doubles(rule, payoffs, legal, float(math.floor(tol)))
         if tol == 0:
-            ranks = np.unique(payoffs, return_inverse=True)[1].reshape(payoffs.shape)
-            return _in_doubles(rule, ranks, legal, 0.0)
+            return _in_doubles(rule, ranks(payoffs), legal, 0.0)
         return _in_fractions(rule, payoffs, legal, tol)
 
 

@@ -16,7 +16,7 @@ from numpy.random import Generator
 from gametools.arrays import Array
 from gametools.errors import InputError, look_up
 from gametools.games.game import Game, require_game
-from gametools.solvers.equilibrium import Equilibrium, NashResult
+from gametools.solvers.equilibrium import FIELDS, Equilibrium, NashResult
 from gametools.solvers.nash import nash
 from gametools.solvers.regret import Profile, evaluate_profile
 from gametools.solvers.selection.alpha_rank import alpha_rank
@@ -68,7 +68,7 @@ class Selection:
         """A row for each candidate."""
         import pandas as pd
 
-        table = pd.DataFrame(self.candidates, columns=list(Equilibrium._fields))
+        table = pd.DataFrame(list(map(tuple, self.candidates)), columns=list(FIELDS))
         return table.assign(chosen=table.index.isin(self.chosen))
 
 

@@ -7,7 +7,7 @@ carries a continuum, the list is complete. If nothing is found, a homotopy gives
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 
@@ -54,7 +54,7 @@ _EFFORT_PER_CALL = 100_000
 
 
 def many_player_nash(
-    game: Game, pure: tuple[Equilibrium, ...], budget: Budget, *, settle: bool
+    game: Game, pure: Sequence[Equilibrium], budget: Budget, *, settle: bool
 ) -> NashResult:
     """The `pure` equilibria of a game with every action legal, and the mixed ones found in time.
 

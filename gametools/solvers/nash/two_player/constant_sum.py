@@ -5,16 +5,18 @@ largest sum with A y <= 1, scaled. The first player's is the prices of those bou
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
 
 from gametools.arrays import Floats
 from gametools.games.game import Game
-from gametools.jit import native
+from gametools.jit import worth_compiling
+from gametools.jit.native import native_for_one_type
 from gametools.solvers.nash.budget import Budget
-from gametools.solvers.nash.two_player.lemke_howson import CELLS_PER_CALL, from_one_to_two
-from gametools.solvers.nash.two_player.vertices import Basis, Opponent
+from gametools.solvers.nash.two_player.float_pivots import from_one_to_two, pivots_at_once
+from gametools.solvers.nash.two_player.integer_payoffs import whole_rows
+from gametools.solvers.nash.two_player.vertices import PAYOFFS_AT_ONCE, Basis
 from gametools.solvers.numerics.tableau import (
     OTHER,
     OWN,
@@ -24,54 +26,57 @@ from gametools.solvers.numerics.tableau import (
     empty_tableau,
 )
 
-_CELLS_AT_ONCE = 2**13
 # The bounds are moved by up to this much. That breaks ties, and seldom changes the best basis.
 _NUDGES = 1e-9, 0, 1e-6
 _PIVOTS_PER_ACTION = 20
 
 
-class Progress(NamedTuple):
-    """Where the simplex method stands."""
-
-    strategies: tuple[Floats, Floats]
-    bases: list[Basis] | None  # Each player's, if no pivot seems to improve on them.
-
-
 def cell_with_another_sum(game: Game, budget: Budget) -> tuple[int, ...] | None:
     """The first cell whose exact payoffs do not sum to those of cell (0, 0), if there is one."""
     pairs = game.payoffs.reshape(2, -1)
-    if pairs.dtype.kind == "f" and np.array_equal(pairs[0], -pairs[1]):
+    if pairs.dtype.kind == "f" and (pairs[0] == -pairs[1]).all():
         return None
-    for start in range(0, pairs.shape[1], _CELLS_AT_ONCE):
-        block = np.hstack([pairs[:, :1], pairs[:, start : start + _CELLS_AT_ONCE]])
-        first, *sums = Opponent.of(block, budget).payoffs.sum(axis=0).tolist()
-        if sums.count(first) < len(sums):
-            place = next(k for k, total in enumerate(sums) if total != first)
-            return divmod(start + place, game.shape[1])
+    for start in range(0, pairs.shape[1], PAYOFFS_AT_ONCE):
+        budget.check()
+        block = np.hstack([pairs[:, :1], pairs[:, start : start + PAYOFFS_AT_ONCE]])
+        if block.dtype != object:  # Fractions are added as they are.
+            large = block.dtype.kind == "f" and worth_compiling("decimals", block.size)
+            block = whole_rows(block.reshape(1, -1), compiled=large)[0].reshape(2, -1)
+        sums = block[0] + block[1]
+        if (differs := sums[1:] != sums[0]).any():
+            return divmod(start + int(differs.argmax()), game.shape[1])
     return None
 
 
-def simplex_progress(game: Game, budget: Budget) -> Iterator[Progress]:
-    """Yield the progress now and then. After each optimum, it starts again with other bounds."""
+def simplex_progress(game: Game, budget: Budget) -> Iterator[tuple[Tableau, list[Basis] | None]]:
+    """Yield the tableau now and then, with each player's basis if no pivot seems to improve on it.
+
+    After each optimum, it starts again with other bounds.
+    """
     rows, columns = game.shape
-    payoffs, lengths = from_one_to_two(game.payoffs[0], budget), np.empty(1 + columns)
+    payoffs, lengths = from_one_to_two(game.payoffs[0], budget)[0], np.empty(1 + columns)
     # The costs are one more row. It is negative in the entering column, so it never blocks.
     tableau = empty_tableau(columns, rows + 1, np.float64, ROUNDING)
-    step = max(1, CELLS_PER_CALL // payoffs.size)
     for nudge in _NUDGES:
+        budget.check()
         tableau.start(columns, rows + 1)
-        tableau.table[:, VALUE] = [*(1 + nudge * np.random.default_rng(0).random(rows)), 0]
-        tableau.table[:rows, 1:], tableau.table[rows, 1:] = payoffs, -1
-        most = _PIVOTS_PER_ACTION * (rows + columns)
-        for _ in range(0, most, step):
-            budget.check()
-            if native(_climb)(tableau, lengths, min(step, most)):
+        tableau.table[:rows, VALUE], tableau.table[:rows, 1:] = 1 + nudge * _shares(rows), payoffs
+        tableau.table[rows, VALUE], tableau.table[rows, 1:] = 0, -1
+        left = _PIVOTS_PER_ACTION * (rows + columns)
+        while left:
+            pivots, compiled = pivots_at_once(payoffs.size)
+            if _climb_some(compiled)(tableau, lengths, min(pivots, left)):
                 second = Basis.of(tableau)
-                yield Progress(
-                    _strategies(tableau), [Basis(second.replies, second.actions), second]
-                )
+                yield tableau, [Basis(second.replies, second.actions), second]
                 break
-            yield Progress(_strategies(tableau), None)
+            left -= min(pivots, left)
+            yield tableau, None
+            budget.check()
+
+
+@lru_cache
+def _shares(count: int) -> Floats:
+    return np.random.default_rng(0).random(count)
 
 
 def _climb(tableau: Tableau, lengths: Floats, pivots: int) -> bool:
@@ -97,7 +102,10 @@ def _climb(tableau: Tableau, lengths: Floats, pivots: int) -> bool:
     return False
 
 
-def _strategies(tableau: Tableau) -> tuple[Floats, Floats]:
+_climb_some = native_for_one_type(_climb)
+
+
+def strategies_at(tableau: Tableau) -> tuple[Floats, Floats]:
     """The prices and the vertex, as chances. Before the optimum, negative prices count as zero."""
     columns = tableau.size[OWN]
     places, second = tableau.column[columns:-1], np.empty(columns)

@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from gametools.arrays import Floats, Ints
-from gametools.jit import kernel, native
+from gametools.jit import kernel
 from gametools.jit.intrinsics import DIGIT_BITS, carry_of, digit_of
+from gametools.jit.native import native_for_one_type
 
 _POWERS_OF_FIVE = 5 ** np.arange(27)  # Those that fit a digit.
 _HARD = -1_000  # In place of a number of decimal places.
@@ -14,15 +15,16 @@ _HIDDEN_BIT = 1 << 52
 
 
 def shortest_decimals(values: Floats, *, compiled: bool) -> tuple[Ints, Ints]:
-    """Mantissas and places, such that each value means mantissa / 10^places. All are flat.
+    """Mantissas and places, such that each value means mantissa / 10^places.
 
-    If `compiled`, a kernel finds nearly all those between 1e-9 and 1e15, ten times as fast.
+    All are flat and contiguous. If `compiled`, a kernel finds nearly all those between 1e-9 and
+    1e15, ten times as fast.
     """
     if not compiled:
         return _by_printing(values)
-    mantissas, places = np.empty((2, len(values)), np.int64)
-    native(_by_arithmetic)(values.view(np.int64).copy(), _POWERS_OF_FIVE, mantissas, places)
-    if (hard := places == _HARD).any():
+    mantissas, places = np.empty(len(values), np.int64), np.empty(len(values), np.int64)
+    if _find_decimals(True)(values, values.view(np.int64), _POWERS_OF_FIVE, mantissas, places):
+        hard = places == _HARD
         mantissas[hard], places[hard] = _by_printing(values[hard])
     return mantissas, places
 
@@ -37,18 +39,24 @@ def _by_printing(values: Floats) -> tuple[Ints, Ints]:
     return mantissas[which], np.rint(moved - original).astype(np.int64)[which]
 
 
-def _by_arithmetic(doubles: Ints, powers_of_five: Ints, mantissas: Ints, places: Ints) -> None:
+def _by_arithmetic(
+    values: Floats, their_bits: Ints, powers_of_five: Ints, mantissas: Ints, places: Ints
+) -> int:
     """Scale the range that rounds to each double to 17 or 18 digits, and drop all that it can.
 
-    `doubles` holds their bits.
+    Returns how many are too hard for that.
     """
-    for index in range(len(doubles)):
-        bits = int(doubles[index])
+    hard = 0
+    for index in range(len(values)):
+        if abs(values[index]) < _HIDDEN_BIT and values[index] == int(values[index]):
+            mantissas[index], places[index] = int(values[index]), 0
+            continue
+        bits = int(their_bits[index])
         fraction, exponent = bits & (_HIDDEN_BIT - 1), (bits >> 52 & 2047) - 1075
         tens = 17 - ((exponent + 53) * 30103 // 100_000)  # log10(2) is 0.30103.
         shift = 2 - exponent - tens
-        mantissas[index] = 0
-        places[index] = 0 if fraction == 0 and exponent == -1075 else _HARD
+        mantissas[index], places[index] = 0, _HARD
+        hard += 1
         if not (0 <= tens < len(powers_of_five) and 2 <= shift <= DIGIT_BITS):
             continue
         # In quarters of the double's last bit. So shifted, neither end is a whole number.
@@ -64,6 +72,11 @@ def _by_arithmetic(doubles: Ints, powers_of_five: Ints, mantissas: Ints, places:
         if halves % (2 * unit) != 0 or not is_whole:
             nearest = min(max(halves // (2 * unit), below + 1), highest)
             mantissas[index], places[index] = -nearest if bits < 0 else nearest, tens
+            hard -= 1
+    return hard
+
+
+_find_decimals = native_for_one_type(_by_arithmetic)
 
 
 @kernel

@@ -116,7 +116,7 @@ def _cut(
         return UNFINISHED
     for ray in cones.lost[:lost]:
         labels = cobasis = rays.cobasis[ray]
-        cones.edges.fetch_subsets(cobasis)
+        cones.edges.fetch_subsets(cobasis, labels)
         while labels:
             cones.edges.put(cobasis ^ (labels & -labels), ray)
             labels &= labels - 1
@@ -125,8 +125,9 @@ def _cut(
         ray = VERTICAL if place < 0 else unsigned(int(live[unsigned(place)]))
         if _is_full(cones, rays):
             return UNFINISHED
-        labels = cobasis = rays.cobasis[ray]
-        cones.edges.fetch_subsets(cobasis)
+        cobasis = rays.cobasis[ray]
+        labels = cones.edges.likely_subsets(cobasis)
+        cones.edges.fetch_subsets(cobasis, labels)
         while labels:
             other_end = cones.edges.get(cobasis ^ (labels & -labels))
             if other_end != ABSENT:

@@ -1,138 +1,96 @@
-"""Reading the whole numbers that vertex enumeration leaves: as Fractions, or as floats."""
+"""Reading the whole numbers that vertex enumeration leaves: as floats, and later as Fractions."""
 
-from dataclasses import dataclass
+from array import array
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import accumulate, islice
 
 import numpy as np
 
-from gametools.arrays import Array, Floats, Ints
-from gametools.jit import native
-from gametools.solvers.equilibrium import CERTAIN, ZERO, Equilibrium, Strategy
-from gametools.solvers.nash.budget import Budget
-from gametools.solvers.nash.two_player.big_integers import Naturals, as_int
+from gametools.arrays import Floats
+from gametools.jit.native import native_for_one_type
+from gametools.solvers.equilibrium import CERTAIN, ZERO, Deferred, Numbers, Strategy
+from gametools.solvers.nash.two_player.big_integers import as_int
+from gametools.solvers.nash.two_player.extreme_pairs import Workspace
+from gametools.solvers.nash.two_player.integer_payoffs import IntegerPayoffs
+from gametools.solvers.nash.two_player.listing import VALUE, read_chances
+from gametools.solvers.nash.two_player.rays import TOP
 
-_READ_AT_ONCE = 4096  # Equilibria, between looks at the clock.
-_CLOSE = 1e-13  # Floats of two chances that differ by less may be in the wrong order.
+_WORD = 8  # Bytes.
+_read_chances = native_for_one_type(read_chances)
 
 
-@dataclass(frozen=True)
 class Enumerated:
-    """The extreme equilibria of a batch of games, as exact integers."""
+    """The extreme equilibria of a batch of games, copied out of the workspace that found them.
 
-    shape: tuple[int, ...]
-    words: Ints  # Two rays for each equilibrium, as in `Workspace.found`.
-    starts: Ints  # (games + 1,) each game's part of `words`
-    counts: Ints  # (games,) how many equilibria each game has, or UNFINISHED
-    shifts: Array  # As in `IntegerPayoffs`.
-    scales: Array
-    compiled: bool
+    Attributes:
+        counts: How many equilibria each game has, or UNFINISHED.
+    """
 
-    def equilibria(self, game: int, budget: Budget | None = None) -> tuple[Equilibrium, ...]:
-        """One game's equilibria in Fractions, in order: all, unless the budget runs out."""
-        words = tuple(self.words[self.starts[game] : self.starts[game + 1]].tolist())
-        first_shift, second_shift = self.shifts[game].tolist()
-        first_scale, second_scale = self.scales[game].tolist()
-        rows, columns = self.shape
-        found = []
-        start = 1  # Each ray's entries come after its number.
-        while start < len(words):
-            middle = start + words[start] + 1
-            end = middle + words[middle]
-            x, x_support, second = _read_ray(
-                words[start : middle - 1], 0, rows, second_shift, second_scale
-            )
-            y, y_support, first = _read_ray(
-                words[middle:end], rows, columns, first_shift, first_scale
-            )
-            # For speed, this skips the named tuple's constructor and flattens `support_order`.
-            equilibrium = tuple.__new__(Equilibrium, ((x, y), (first, second), ZERO))
-            found.append((len(x_support) + len(y_support), x_support, y_support, equilibrium))
-            start = end + 1
-            if budget and len(found) % _READ_AT_ONCE == 0 and budget.ran_out:
-                break
-        return tuple([entry[-1] for entry in sorted(found)])
+    def __init__(self, space: Workspace, total: int, whole: IntegerPayoffs, compiled: bool) -> None:
+        self._shape = rows, columns = whole.digits.shape[2:4]
+        self._units = whole.units
+        self.counts: list[int] = space.counts[: len(whole.digits)].tolist()
+        self._starts = [0, *accumulate([count if count > 0 else 0 for count in self.counts])]
+        self._addresses, words = space.addresses[:total].copy(), space.found.words
+        self._words = words[: words[TOP]].tobytes()
+        self._rows = np.empty((2, total), np.int64)
+        first, second = chances = np.empty((total, rows)), np.empty((total, columns))
+        recent = np.empty((2, 1 << total.bit_length() // 2 + 3), np.int64)
+        used = _read_chances(compiled)(space.found, self._addresses, chances, self._rows, recent)
+        first.setflags(write=False)
+        second.setflags(write=False)
+        self._chances = first[: used[0]], second[: used[1]]
+        self._pairs: list[tuple[Floats, ...]] = []
 
-    @np.errstate(under="ignore")
+    @property
     def chances(self) -> Floats:
-        """(equilibria, labels): both strategies of each, for game after game, in the same order."""
-        counts, labels = self.counts.clip(min=0), sum(self.shape)
-        games = np.repeat(np.arange(len(counts)), counts)
-        chances = np.zeros((len(games), labels))
-        rays, supports = np.zeros((2, len(games), 2), np.int64)
-        read = native(_read_floats, when=self.compiled)
-        read(Naturals(self.words[self.starts[0] :]), chances, rays, supports)
+        """(equilibria, labels): both strategies of each, for game after game, in order."""
+        return np.hstack([own[rows] for own, rows in zip(self._chances, self._rows, strict=True)])
 
-        # With equal supports, each player's first chance nearly always settles the order.
-        leads = np.take_along_axis(chances, labels - np.frexp(supports)[1], axis=1)
-        sizes = np.bitwise_count(supports)
-        kinds = games * (labels + 1) + sizes[:, 0] + sizes[:, 1]  # A batch is small, so they fit.
-        for own in supports.T:
-            kinds = kinds << labels + 1 | _support_ranks(own, labels)
-        order = np.lexsort((*leads.T[::-1], kinds))
-        chances = chances[order]
-        alike = np.diff(kinds[order]) == 0
-        first_gaps, second_gaps = np.diff(leads[order], axis=0).T
-        gaps = np.where(np.diff(rays[order, 0]) == 0, second_gaps, first_gaps)
-        for game in np.unique(games[1:][alike & (gaps < _CLOSE)]):
-            exact = [
-                [float(p) if p else 0.0 for p in x + y] for (x, y), _, _ in self.equilibria(game)
-            ]
-            chances[games == game] = exact
-        return chances
+    def equilibria(self, game: int) -> Deferred:
+        """One game's equilibria, in order."""
+        if not self._pairs:
+            first, second = (list(islice(own, len(own))) for own in self._chances)
+            self._pairs = [(first[x], second[y]) for x, y in zip(*self._rows.tolist(), strict=True)]
+        places = range(self._starts[game], self._starts[game + 1])
+        return Deferred(self._pairs, self._in_fractions, places)
+
+    def _in_fractions(self, place: int) -> Numbers:
+        words, (rows, columns) = self._words, self._shape
+        start, middle, end, first_shift, first_scale, second_shift, second_scale = self._index[
+            place
+        ]
+        x, second = _read_record(words[start:middle], 0, rows, second_shift, second_scale)
+        y, first = _read_record(words[middle:end], rows, columns, first_shift, first_scale)
+        return (x, y), (first, second), ZERO
+
+    @cached_property
+    def _index(self) -> list[tuple[int, ...]]:
+        """The bytes at which each equilibrium's records lie, and each player's shift and scale."""
+        words = np.frombuffer(self._words, np.int64)
+        middles = self._addresses + words[self._addresses]
+        bounds = _WORD * np.array([self._addresses, middles, middles + words[middles]])
+        units = np.stack(self._units(), axis=1).reshape(-1, 4)
+        units = units.repeat(np.maximum(self.counts, 0), axis=0).T
+        return list(zip(*bounds.tolist(), *units.tolist(), strict=True))
 
 
 @lru_cache(maxsize=2048)  # With ties, a vertex is in many equilibria.
-def _read_ray(
-    ray: tuple[int, ...], first_label: int, actions: int, shift: int, scale: int
-) -> tuple[Strategy, tuple[int, ...], Fraction]:
-    """A player's strategy, its support, and what the opponent's best response to it earns."""
-    entry = 2 + ray[1]
-    value = as_int(ray[2:entry])
+def _read_record(
+    record: bytes, first_label: int, actions: int, shift: int, scale: int
+) -> tuple[Strategy, Fraction]:
+    """A player's strategy, and what the opponent's best response to it earns."""
+    words = array("q", record).tolist()
+    entry = VALUE + 1 + words[VALUE]
+    value = as_int(words[VALUE + 1 : entry])
     weights = {}
-    while entry < len(ray):
-        end = entry + 2 + ray[entry + 1]
-        if weight := as_int(ray[entry + 2 : end]):
-            weights[ray[entry] - first_label] = weight
+    while entry < len(words):
+        end = entry + 2 + words[entry + 1]
+        weights[words[entry] - first_label] = as_int(words[entry + 2 : end])
         entry = end
     total = sum(weights.values())
     strategy = [ZERO] * actions
     for action, weight in weights.items():
         strategy[action] = CERTAIN if weight == total else Fraction(weight, total)
-    return tuple(strategy), tuple(weights), Fraction(value + shift * total, scale * total)
-
-
-def _read_floats(numbers: Naturals, chances: Floats, rays: Ints, supports: Ints) -> None:
-    """For each equilibrium, fill in the chance of each label, and each ray's number and support.
-
-    A support is a mask in which an earlier action is a higher bit.
-    """
-    words, start, labels = numbers.words, 0, chances.shape[1]
-    for found in range(len(chances)):
-        for player in range(2):
-            rays[found, player], stop = words[start], start + 1 + words[start + 1]
-            first, longest, total = numbers.end(start + 2), 0, 0.0
-            entry = first
-            while entry < stop:
-                longest = max(longest, numbers.bits(entry + 1))
-                entry = numbers.end(entry + 1)
-            entry = first
-            while entry < stop:
-                chances[found, words[entry]] = numbers.as_float(entry + 1, longest)
-                total += chances[found, words[entry]]
-                supports[found, player] |= min(words[entry + 1], 1) << (labels - 1 - words[entry])
-                entry = numbers.end(entry + 1)
-            entry = first
-            while entry < stop:
-                chances[found, words[entry]] /= total
-                entry = numbers.end(entry + 1)
-            start = stop
-
-
-def _support_ranks(supports: Ints, labels: int) -> Ints:
-    """Numbers that rise as the supports do when they are compared as tuples of actions.
-
-    Each is the support's place in a depth-first walk of all the subsets of the labels.
-    """
-    lowest = supports & -supports
-    return np.asarray(np.bitwise_count(supports) + ((1 << labels) - supports - lowest))
+    return tuple(strategy), Fraction(value + shift * total, scale * total)

@@ -1,26 +1,30 @@
 """Batches of payoffs as positive whole numbers, which have the same equilibria."""
 
 import math
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from gametools.arrays import Array, Floats, Ints
 from gametools.exact import as_floats, as_integers
-from gametools.jit import native
+from gametools.jit import short_loops
 from gametools.jit.intrinsics import DIGIT_BITS, DIGIT_MASK, carry_of, digit_of
+from gametools.jit.native import native_for_one_type
 from gametools.solvers.nash.two_player.decimals import shortest_decimals
 
 _SMALL = 2**53  # A whole double below this is its own shortest decimal.
 _POWERS_OF_TEN = 10 ** np.arange(700).astype(object)  # Past the ratio of any two doubles.
+_BITS_IN_TEN = math.log2(10)
+USUAL_WIDTH = 2  # Digits, for doubles within 20 powers of ten of each other.
 
 
 class IntegerPayoffs(NamedTuple):
     """A player's payoff in a game is (whole number + shift) / scale."""
 
     digits: Ints  # (games, 2, m, n, digits) in base 2^62, lowest first
-    shifts: Array  # (games, 2)
-    scales: Array  # (games, 2)
+    units: Callable[[], tuple[Array, Array]]  # The shifts and the scales, each (games * 2,).
 
 
 def integer_payoffs(payoffs: Array, *, compiled: bool = False) -> IntegerPayoffs:
@@ -28,17 +32,13 @@ def integer_payoffs(payoffs: Array, *, compiled: bool = False) -> IntegerPayoffs
 
     If `compiled`, floats go through kernels, and never become Python's integers.
     """
-    rows = payoffs.reshape(2 * len(payoffs), -1)
-    if compiled and rows.dtype.kind == "f" and not _are_small_integers(rows):
-        digits, shifts, scales = _decimal_digits(as_floats(rows))
-    else:
-        whole, scales = whole_rows(rows)
-        shifts = whole.min(axis=1) - 1
-        whole -= shifts[:, None]
-        digits = _digits(whole, int(whole.max()).bit_length())
-    return IntegerPayoffs(
-        digits.reshape(*payoffs.shape, -1), shifts.reshape(-1, 2), scales.reshape(-1, 2)
-    )
+    if compiled and (payoffs.dtype.kind == "f" or _are_small_integers(payoffs)):
+        return _decimal_digits(as_floats(payoffs))
+    whole, scales = whole_rows(payoffs.reshape(2 * len(payoffs), -1))
+    shifts = whole.min(axis=1) - 1
+    whole -= shifts[:, None]
+    digits = _digits(whole, math.ceil(int(whole.max()).bit_length() / DIGIT_BITS))
+    return IntegerPayoffs(digits.reshape(*payoffs.shape, -1), lambda: (shifts, scales))
 
 
 def whole_rows(rows: Array, *, compiled: bool = False) -> tuple[Array, Array]:
@@ -56,52 +56,74 @@ def _are_small_integers(rows: Array) -> bool:
     return rows.dtype.kind != "f" or bool((rows == np.rint(rows)).all())
 
 
-def _digits(whole: Array, bits: int) -> Ints:
-    """Enough of each number's lowest digits to hold this many bits, along a new last axis."""
-    places = range(0, bits, DIGIT_BITS)
-    return np.stack([(whole >> place & DIGIT_MASK).astype(np.int64) for place in places], axis=-1)
-
-
-def _decimal_parts(rows: Floats, *, compiled: bool) -> tuple[Ints, Ints, Ints]:
-    """Mantissas, powers and each row's places: a value is mantissa * 10^power / 10^places."""
-    parts = shortest_decimals(rows.ravel(), compiled=compiled)
-    mantissas, places = (part.reshape(rows.shape) for part in parts)
-    most = np.maximum(places.max(axis=1), 0)
-    return mantissas, most[:, None] - places, most
+def _digits(whole: Array, count: int) -> Ints:
+    """So many of each number's lowest digits, along a new last axis."""
+    if count == 1:
+        return np.asarray(whole & DIGIT_MASK, np.int64)[..., None]
+    bits = count // 2 * DIGIT_BITS  # Taking one digit at a time would be quadratic.
+    low, high = whole & (1 << bits) - 1, whole >> bits
+    return np.concatenate([_digits(low, count // 2), _digits(high, count - count // 2)], axis=-1)
 
 
 def _clear_decimals(rows: Floats, compiled: bool) -> tuple[Array, Array]:
     """Each row's shortest decimals times a power of ten that makes them whole, and the powers."""
-    mantissas, powers, places = _decimal_parts(rows, compiled=compiled)
-    return mantissas.astype(object) * _POWERS_OF_TEN[powers], _POWERS_OF_TEN[places]
+    parts = shortest_decimals(rows.ravel(), compiled=compiled)
+    mantissas, places = (part.reshape(rows.shape) for part in parts)
+    most = np.maximum(places.max(axis=1), 0)
+    return mantissas.astype(object) * _POWERS_OF_TEN[most[:, None] - places], _POWERS_OF_TEN[most]
 
 
-def _decimal_digits(rows: Floats) -> tuple[Ints, Array, Array]:
-    """The digits, shifts and scales of `IntegerPayoffs`, for each row."""
-    mantissas, powers, places = _decimal_parts(rows, compiled=True)
-    least = rows.argmin(axis=1)
-    # One bit more for the shift, and one to spare.
-    bits = int((np.frexp(abs(rows).max(axis=1))[1] + places * math.log2(10)).max()) + 3
-    tens = _digits(_POWERS_OF_TEN[: powers.max() + 1], bits)
-    digits = np.empty((*rows.shape, tens.shape[1]), np.int64)
-    native(_fill_digits)(mantissas, powers, least, tens, digits)
-    lowest = np.arange(len(rows)), least
-    shifts = mantissas[lowest].astype(object) * _POWERS_OF_TEN[powers[lowest]] - 1
-    return digits, shifts, _POWERS_OF_TEN[places]
+def _decimal_digits(payoffs: Floats) -> IntegerPayoffs:
+    values = payoffs.ravel()
+    mantissas, places = shortest_decimals(values, compiled=True)
+    units, width, needed = np.empty((3, 2 * len(payoffs)), np.int64), 0, USUAL_WIDTH
+    while width < needed:
+        width, digits = needed, np.empty((*payoffs.shape, needed), np.int64)
+        needed = _fill(True)(values, mantissas, places, _tens(width), digits.ravel(), units)
+
+    def shifts_and_scales() -> tuple[Array, Array]:
+        least, power, most = units
+        return least.astype(object) * _POWERS_OF_TEN[power] - 1, _POWERS_OF_TEN[most]
+
+    return IntegerPayoffs(digits, shifts_and_scales)
 
 
-def _fill_digits(mantissas: Ints, powers: Ints, least: Ints, tens: Ints, digits: Ints) -> None:
-    """Write each mantissa * 10^power, less the least of its row, plus 1."""
-    for row in range(len(mantissas)):
-        shift, shift_ten = -mantissas[row, least[row]], tens[powers[row, least[row]]]
-        for cell in range(mantissas.shape[1]):
-            own, own_ten = mantissas[row, cell], tens[powers[row, cell]]
+@cache
+def _tens(width: int) -> Ints:
+    return _digits(_POWERS_OF_TEN, width)
+
+
+@short_loops
+def _fill_digits(
+    values: Floats, mantissas: Ints, places: Ints, tens: Ints, digits: Ints, units: Ints
+) -> int:
+    """Write each value made whole, less the least of its player's, plus 1.
+
+    The rows of `units` get that least one's mantissa and power of ten, and the player's decimal
+    places. Returns how many digits the longest number needs, which may be more than it was given.
+    """
+    cells, width, bits = len(values) // units.shape[1], tens.shape[1], 0.0
+    for player in range(units.shape[1]):
+        first = least = player * cells
+        most, largest = 0, 0.0
+        for cell in range(first, first + cells):
+            most, largest = max(most, places[cell]), max(largest, abs(values[cell]))
+            least = cell if values[cell] < values[least] else least
+        bits = max(bits, math.frexp(largest)[1] + most * _BITS_IN_TEN)
+        shift, power = -mantissas[least], most - places[least]
+        units[0, player], units[1, player], units[2, player] = -shift, power, most
+        for cell in range(first, first + cells):
+            own, own_ten = mantissas[cell], tens[most - places[cell]]
             own_carry, carry = 1, 0
-            for place in range(len(own_ten)):
+            for place in range(width):
                 carry += digit_of(own_ten[place], own, own_carry)
                 own_carry = carry_of(own_ten[place], own, own_carry)
-                digits[row, cell, place] = digit_of(shift_ten[place], shift, carry)
-                carry = carry_of(shift_ten[place], shift, carry)
+                digits[cell * width + place] = digit_of(tens[power, place], shift, carry)
+                carry = carry_of(tens[power, place], shift, carry)
+    return (int(bits) + 2) // DIGIT_BITS + 1  # One bit more for the shift, and one to spare.
+
+
+_fill = native_for_one_type(_fill_digits)
 
 
 def _clear_denominators(rows: Array) -> tuple[Array, Array]:

@@ -6,19 +6,20 @@ and its time.
 
 import math
 import threading
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import lru_cache
 
 import numpy as np
 
 from gametools.arrays import Array, Bools, Ints
 from gametools.games.checks import legal_cells
 from gametools.games.game import Game
-from gametools.jit import specialise
 from gametools.jit.compile_time import worth_compiling
-from gametools.solvers.equilibrium import (
-    NashResult,
-)
-from gametools.solvers.nash.budget import Budget
+from gametools.jit.native import native_for_one_type
+from gametools.solvers.equilibrium import NashResult
+from gametools.solvers.nash.budget import Budget, OutOfTimeError
+from gametools.solvers.nash.denominators import check_time_to_make_whole
 from gametools.solvers.nash.two_player.enumerated import Enumerated
 from gametools.solvers.nash.two_player.extreme_pairs import (
     WORD_LABELS,
@@ -26,15 +27,22 @@ from gametools.solvers.nash.two_player.extreme_pairs import (
     find_extreme_equilibria,
     workspace,
 )
-from gametools.solvers.nash.two_player.integer_payoffs import IntegerPayoffs, integer_payoffs
-from gametools.solvers.nash.two_player.rays import TOP, UNFINISHED
+from gametools.solvers.nash.two_player.integer_payoffs import (
+    USUAL_WIDTH,
+    IntegerPayoffs,
+    integer_payoffs,
+)
+from gametools.solvers.nash.two_player.rays import UNFINISHED
 from gametools.text.words import shape_text
 
 MAX_SHORTER_SIDE = 31
 MAX_LABELS = 1000
-# The words of memory that are tried in turn. The first fills too soon to need a time limit.
+SMALL_LABELS = 22  # Larger games gain nothing from sharing a call, or from a shortcut.
+# The words of memory that are tried in turn. The first fills too soon to need a time limit,
+# unless the numbers are very long.
 _CAPACITIES = 2**18, 2**22, 2**26
 _recent = threading.local()
+_find = native_for_one_type(find_extreme_equilibria)
 
 
 def vertex_enumeration(game: Game, budget: Budget) -> NashResult:
@@ -42,34 +50,59 @@ def vertex_enumeration(game: Game, budget: Budget) -> NashResult:
     if min(game.shape) > MAX_SHORTER_SIDE or sum(game.shape) > MAX_LABELS:
         size = shape_text(game.shape)
         return NashResult((), complete=False, reason=f"{size} actions are too many to enumerate")
-    legal = np.ones((1, sum(game.shape)), bool)
+    legal = _all_legal(1, sum(game.shape))
+    try:
+        check_time_to_make_whole(game.payoffs, budget)
+    except OutOfTimeError:
+        return NashResult((), complete=False, reason=budget.reason)
     small, medium, *_ = _CAPACITIES
     too_wide = sum(game.shape) > WORD_LABELS  # Its masks are Python's integers, and so it is slow.
     plain = too_wide or _stays_plain(game.shape, 1)
     whole = integer_payoffs(game.payoffs[None], compiled=not plain)
+    if is_long := (length := whole.digits.shape[-1] // USUAL_WIDTH) > 1:
+        plain = too_wide or _stays_plain(game.shape, length**2)
     for capacity in [medium] if too_wide else _CAPACITIES:
-        found = _enumerate(whole, legal, capacity, plain, budget if capacity > small else None)
+        is_brief = capacity == small and not is_long
+        found = _enumerate(whole, legal, capacity, plain, None if is_brief else budget)
         if found.counts[0] != UNFINISHED:
-            listed = found.equilibria(0, budget)
-            if len(listed) == found.counts[0]:
-                return NashResult(listed, complete=True)
-            reason = f"{budget.reason} while its {found.counts[0]:,} equilibria were being listed"
-            return NashResult(listed, complete=False, reason=reason)
+            return NashResult(found.equilibria(0), complete=True)
         if budget.ran_out:
             return NashResult((), complete=False, reason=budget.reason)
     return NashResult((), complete=False, reason="the enumeration outgrew its memory limit")
 
 
+def enumerate_small(game: Game) -> NashResult | None:
+    """A small game's result, by a shortcut. None if it is not small, or the kernel is not in use.
+
+    Compiled, the whole enumeration takes less time than looking for dominated actions would.
+    """
+    is_small = sum(game.shape) <= SMALL_LABELS and game.payoffs.dtype != object
+    if not is_small or not worth_compiling("vertex enumeration", 0):
+        return None
+    found = _enumerate_batch(
+        game.payoffs[None], game.legal and [m[None] for m in game.legal], False
+    )
+    return None if found.counts[0] == UNFINISHED else NashResult.of_all(found.equilibria(0), game)
+
+
 def enumerate_batch(payoffs: Array, legal: list[Bools] | None, table_size: int) -> Enumerated:
     """Solve small games (games, 2, m, n), which are part of a table of `table_size` games."""
-    if legal is None:
-        labels = np.ones((len(payoffs), sum(payoffs.shape[2:])), bool)
-    else:
+    return _enumerate_batch(payoffs, legal, _stays_plain(payoffs.shape[2:], table_size))
+
+
+def _enumerate_batch(payoffs: Array, legal: Sequence[Bools] | None, plain: bool) -> Enumerated:
+    if legal:
         labels = np.ascontiguousarray(np.hstack(legal))
         payoffs = np.where(legal_cells(legal)[:, None], payoffs, 0)
-    plain = _stays_plain(payoffs.shape[2:], table_size)
+    else:
+        labels = _all_legal(len(payoffs), payoffs.shape[2] + payoffs.shape[3])
     whole = integer_payoffs(payoffs, compiled=not plain)
     return _enumerate(whole, labels, _CAPACITIES[0], plain, None)
+
+
+@lru_cache
+def _all_legal(games: int, labels: int) -> Bools:
+    return np.ones((games, labels), bool)
 
 
 def _stays_plain(shape: tuple[int, ...], games: int) -> bool:
@@ -83,40 +116,28 @@ def _enumerate(
 ) -> Enumerated:
     """The kernel's answers, as far as its memory and the budget go."""
     space = (workspace if budget else _reused_workspace)(whole.digits, capacity)
-    arguments = space, whole.digits, legal
-    find = find_extreme_equilibria if plain else specialise(find_extreme_equilibria, *arguments)
-    find = np.errstate(under="ignore")(find)  # Error bounds allow for it.
+    find = _find(not plain)
+    if find is find_extreme_equilibria:
+        find = np.errstate(under="ignore")(find)  # Error bounds allow for it.
     if budget is None:
-        find(*arguments)
+        total = find(space, whole.digits, legal)
     else:
         # The kernel gets a thread, so that this one can stop it for the clock or for Ctrl-C.
         with ThreadPoolExecutor(1) as pool:
             try:
-                work = pool.submit(find, *arguments)
+                work = pool.submit(find, space, whole.digits, legal)
                 while not work.done() and (left := budget.left) > 0:
                     wait([work], min(left, 0.2))
             finally:
                 space.cones.stop[0] = 1
-        work.result()
-    return _collect(space, whole, compiled=not plain)
+        total = work.result()
+    return Enumerated(space, total, whole, not plain)
 
 
 def _reused_workspace(digits: Ints, capacity: int) -> Workspace:
     """This thread's last small one, if it fits. Fresh pages of memory are slow to get."""
-    if getattr(_recent, "size", None) != (digits.shape, capacity):
-        _recent.space, _recent.size = workspace(digits, capacity), (digits.shape, capacity)
+    size = digits.shape[1:], capacity
+    if getattr(_recent, "size", None) != size or len(_recent.space.counts) < len(digits):
+        _recent.space, _recent.size = workspace(digits, capacity), size
     space: Workspace = _recent.space
     return space
-
-
-def _collect(space: Workspace, whole: IntegerPayoffs, *, compiled: bool) -> Enumerated:
-    end = space.found.words[TOP]
-    return Enumerated(
-        shape=whole.digits.shape[2:4],
-        words=space.found.words[:end].copy(),
-        starts=np.append(space.starts, end),
-        counts=space.counts.copy(),
-        shifts=whole.shifts,
-        scales=whole.scales,
-        compiled=compiled,
-    )

@@ -1,6 +1,7 @@
-"""The exact vertex of a best-response polyhedron at given actions and replies."""
+"""The vertex of a best-response polyhedron at given actions and replies."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Rational
@@ -10,13 +11,14 @@ import numpy as np
 
 from gametools.arrays import Array
 from gametools.jit import worth_compiling
-from gametools.solvers.equilibrium import ZERO, Equilibrium
+from gametools.solvers.equilibrium import ZERO, Equilibrium, Numbers, deferred
 from gametools.solvers.nash.budget import Budget
+from gametools.solvers.nash.two_player.float_proofs import proved_chances
 from gametools.solvers.nash.two_player.integer_payoffs import whole_rows
 from gametools.solvers.numerics.tableau import OWN, Tableau
 
-_PAYOFFS_AT_ONCE = 2**15  # Are made whole between looks at the clock.
-_QUICK_SOLVE = 100  # Unknowns.
+PAYOFFS_AT_ONCE = 2**12  # Are made whole between looks at the clock.
+_QUICK_SOLVE = 2**26  # The cube of the unknowns, times the bits of a payoff.
 _SOLVE_GROWTH = 64  # How much longer a solve takes with four times the unknowns.
 
 
@@ -30,37 +32,42 @@ class Vertex(NamedTuple):
 
 
 class Opponent(NamedTuple):
-    """The payoffs of a player's opponent, as whole numbers."""
+    """The payoffs of a player's opponent, as whole numbers.
+
+    Each reply has its own scale: one for all could have the digits of every denominator together.
+    """
 
     payoffs: Array  # (replies, actions)
-    scale: int  # The true payoffs are these divided by this.
+    scales: Array  # (replies,) the true payoffs are those divided by these
 
     @staticmethod
     def of(payoffs: Array, budget: Budget) -> "Opponent":
         """From the true payoffs (replies, actions)."""
-        step, blocks = max(1, _PAYOFFS_AT_ONCE // payoffs.shape[1]), []
+        step, blocks = max(1, PAYOFFS_AT_ONCE // payoffs.shape[1]), []
         large = payoffs.dtype.kind == "f" and worth_compiling("decimals", payoffs.size)
         for start in range(0, len(payoffs), step):
             budget.check()
-            block = payoffs[start : start + step].reshape(1, -1)
-            whole, scales = whole_rows(block, compiled=large)
-            blocks.append((whole.astype(object).reshape(-1, payoffs.shape[1]), int(scales[0])))
-        scale = math.lcm(*(own for _, own in blocks))
-        return Opponent(np.vstack([whole * (scale // own) for whole, own in blocks]), scale)
+            blocks.append(whole_rows(payoffs[start : start + step], compiled=large))
+        return Opponent(
+            *(np.concatenate(part).astype(object) for part in zip(*blocks, strict=True))
+        )
 
-    def mixture_that_ties(
-        self, actions: tuple[int, ...], replies: tuple[int, ...]
-    ) -> Vertex | None:
+    def leads(self, actions: Sequence[int], replies: Sequence[int]) -> list[list[int]]:
+        """Each reply's lead over the value, as multiples of the chances and of that value."""
+        payoffs = self.payoffs[np.ix_(replies, actions)].tolist()
+        return [[*row, -self.scales[reply]] for row, reply in zip(payoffs, replies, strict=True)]
+
+    def mixture_that_ties(self, actions: Sequence[int], replies: Sequence[int]) -> Vertex | None:
         """The mixture of `actions` to which all `replies` are best responses, if it is unique."""
         from flint import fmpz_mat
 
-        if (solution := _indifference(self.payoffs[np.ix_(replies, actions)])) is None:
+        if (solution := _indifference(self.leads(actions, replies))) is None:
             return None
         *chances, value = solution.entries()
         if any(chance.p < 0 for chance in chances):
             return None
         others = sorted(set(range(len(self.payoffs))) - set(replies))
-        rows = [[*row, -1] for row in self.payoffs[:, actions][others].tolist()]
+        rows = self.leads(actions, others) if others else []
         leads = (fmpz_mat(rows) * solution.numer_denom()[0]).entries() if rows else []
         if any(lead > 0 for lead in leads):
             return None
@@ -73,7 +80,7 @@ class Opponent(NamedTuple):
             replies=frozenset(replies).union(
                 k for k, lead in zip(others, leads, strict=True) if lead == 0
             ),
-            value=_as_fraction(value / self.scale),
+            value=_as_fraction(value),
         )
 
 
@@ -92,36 +99,62 @@ def as_equilibrium(first: Vertex, second: Vertex) -> Equilibrium | None:
 class Basis(NamedTuple):
     """The actions that a player may use, and as many replies that must earn the same."""
 
-    actions: tuple[int, ...]
-    replies: tuple[int, ...]
+    actions: list[int]
+    replies: list[int]
 
     @staticmethod
     def of(tableau: Tableau) -> "Basis":
         """Where a tableau stands."""
         own = tableau.size[OWN]
-        actions, replies = tableau.column[:own] == 0, tableau.column[own:] != 0
-        return Basis(*(tuple(np.flatnonzero(mask).tolist()) for mask in (actions, replies)))
+        actions, replies = tableau.column[:own] == 0, tableau.column[own:]
+        return Basis(actions.nonzero()[0].tolist(), replies.nonzero()[0].tolist())
 
 
 def equilibrium_at(payoffs: Array, bases: list[Basis], budget: Budget) -> Equilibrium | None:
-    """The exact equilibrium at the two players' bases, however those were found, if it is one."""
+    """The equilibrium at the two players' bases, however those were found, if it is one.
+
+    Unless it is nearly degenerate, doubles prove it, and its Fractions wait until they are read.
+    """
+    first, second = bases
+    if not (first.actions and first.actions == second.replies and first.replies == second.actions):
+        return None
+    against_first, against_second = opponents_payoffs(payoffs)
+    x = proved_chances(against_first, *first)
+    if x is None or (y := proved_chances(against_second, *second)) is None:
+        return _exactly_at(payoffs, bases, budget)
+
+    def in_fractions() -> Numbers:
+        found = _exactly_at(payoffs, bases, Budget(math.inf))
+        assert found, "It was proved."
+        return found.strategies, found.payoffs, found.regret
+
+    return deferred((x, y), in_fractions)
+
+
+def _exactly_at(payoffs: Array, bases: list[Basis], budget: Budget) -> Equilibrium | None:
     vertices = []
     for own, basis in zip(opponents_payoffs(payoffs), bases, strict=True):
-        if not basis.actions or not (vertex := _vertex_at(own, basis, budget)):
+        if not (vertex := _vertex_at(own, basis, budget)):
             return None
         vertices.append(vertex)
     return as_equilibrium(*vertices)
+
+
+def check_time_to_solve(opponent: Opponent, replies: Sequence[int], budget: Budget) -> None:
+    """An exact solve for these replies cannot be stopped, so a smaller one forecasts its time."""
+    bits = max(abs(opponent.payoffs[replies[0]]).max(), opponent.scales[replies[0]]).bit_length()
+    if len(replies) ** 3 * bits > _QUICK_SOLVE and budget.left < math.inf:
+        part, started = max(len(replies) // 4, 1), budget.spent
+        _indifference(opponent.leads(range(part), replies[:part]))
+        budget.check(needed=_SOLVE_GROWTH * (budget.spent - started))
 
 
 def _vertex_at(payoffs: Array, basis: Basis, budget: Budget) -> Vertex | None:
     """Only the payoffs of the actions in use are made whole."""
     actions, replies = basis
     opponent = Opponent.of(payoffs[:, actions], budget)
-    if len(actions) > _QUICK_SOLVE:  # A solve cannot be stopped, so a smaller one forecasts it.
-        part, started = len(actions) // 4, budget.spent
-        _indifference(opponent.payoffs[replies[:part], :part])
-        budget.check(needed=_SOLVE_GROWTH * (budget.spent - started))
-    if not (vertex := opponent.mixture_that_ties(tuple(range(len(actions))), replies)):
+    check_time_to_solve(opponent, replies, budget)
+    if not (vertex := opponent.mixture_that_ties(range(len(actions)), replies)):
         return None
     chances = dict(zip(actions, vertex.strategy, strict=True))
     return vertex._replace(
@@ -130,13 +163,13 @@ def _vertex_at(payoffs: Array, basis: Basis, budget: Budget) -> Vertex | None:
     )
 
 
-def _indifference(square: Array) -> Any:
-    """A FLINT column: the chances at which all rows earn the same, and that payoff. Or None."""
+def _indifference(leads: list[list[int]]) -> Any:
+    """A FLINT column: the chances at which no reply leads, and the value. Or None."""
     from flint import fmpz_mat
 
-    system = fmpz_mat([*([*row, -1] for row in square.tolist()), [1] * len(square) + [0]])
+    system = fmpz_mat([*leads, [1] * len(leads) + [0]])
     try:
-        return system.solve(fmpz_mat([[0]] * len(square) + [[1]]))
+        return system.solve(fmpz_mat([[0]] * len(leads) + [[1]]))
     except ZeroDivisionError:
         return None
 
