@@ -60,7 +60,7 @@ _ALLOWANCES = {
     "pure equilibria": PlainAllowance(each=30_000, in_all=1_000_000),  # Payoffs.
     "vertex enumeration": PlainAllowance(each=15_000, in_all=30_000),  # Bases: one 8 x 8 game.
     "pivoting": PlainAllowance(each=100_000, in_all=1_000_000),  # Entries of a tableau.
-    "decimals": PlainAllowance(each=50_000, in_all=500_000),  # Payoffs.
+    "decimals": PlainAllowance(each=500_000, in_all=1_000_000),  # Payoffs.
     "many-player search": PlainAllowance(each=1_000_000, in_all=1_000_000),  # Numbers read.
     "stationary distribution": PlainAllowance(each=100**3, in_all=200**3),  # States, cubed.
     "Markov equilibria": PlainAllowance(each=100_000, in_all=6_000_000),  # Passes of a loop.

@@ -143,12 +143,18 @@ def correlated_regret(game: Game, distribution: Any, *, coarse: bool = False) ->
 def action_values(own_payoffs: Array, strategies: Sequence[Array], *players: int) -> Array:
     """One player's expected payoff for each choice of actions by `players`, while the rest mix.
 
-    `own_payoffs` is (a1, ..., an), and the result has an axis for each of `players`.
+    `own_payoffs` is (a1, ..., an), and the result has an axis for each of `players`. For a batch of
+    games, they and each strategy have one more axis in front.
     """
+    lead = own_payoffs.ndim - len(strategies)
     others = [other for other in range(len(strategies)) if other not in players]
-    values = own_payoffs.transpose(*players, *others)
-    for other in reversed(others):
-        values = values @ strategies[other]
+    values = own_payoffs.transpose(*range(lead), *(lead + axis for axis in (*players, *others)))
+    for own in (strategies[other] for other in reversed(others)):
+        if lead:
+            rows = values.reshape(len(own), math.prod(values.shape[1:-1]), own.shape[1])
+            values = (rows @ own[:, :, None]).reshape(values.shape[:-1])
+        else:
+            values = values @ own
     return values
 
 

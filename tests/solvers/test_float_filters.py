@@ -9,8 +9,8 @@ from bimatrix_oracle import HARD, exact, extreme_equilibria
 
 from gametools import Game, StageGames, nash
 from gametools.solvers.nash.two_player import double_description, extreme_pairs, vertex_enumeration
-from gametools.solvers.nash.two_player.decimals import shortest_decimals
 from gametools.solvers.nash.two_player.float_slacks import UNDECIDED
+from gametools.solvers.numerics.decimals import shortest_decimals
 
 
 @pytest.mark.parametrize("kind", HARD)

@@ -132,16 +132,14 @@ def test_fractions_get_no_common_denominator_that_there_is_no_time_for(size, met
 
 
 @pytest.mark.parametrize("kind", [float, object])
-def test_equal_games_are_solved_once(kind, plain, monkeypatch):
-    asked, one_by_one = [], table._one_by_one
-    monkeypatch.setattr(table, "_one_by_one", lambda *a: asked.extend(a[1]) or one_by_one(*a))
+def test_equal_games_are_solved_once(kind, plain):
     q = RNG.integers(0, 9, (2, 3, 2, 2, 2))[[0, 1, 0, 0, 1]].astype(kind)
     q = q / 3 if kind is float else q * F(1, 3)
     legal = [np.ones((5, 2), bool) for _ in range(3)]
     legal[1][3, 0] = False
     games = StageGames(q, legal)
     results = nash(games)
-    assert asked == [0, 1, 3]
+    assert results._distinct.tolist() == [0, 1, 3]
     assert list(results) == [nash(game) for game in games]
     payoffs = [found.payoffs for result in results for found in result]
     np.testing.assert_allclose(results.payoffs, np.array(payoffs, float))

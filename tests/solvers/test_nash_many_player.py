@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from gametools import Game, InputError, classic, nash, pure_nash
+from gametools import Game, InputError, StageGames, classic, nash, pure_nash
 from gametools.exact import as_fractions
 from gametools.jit import compile_time
 from gametools.solvers.nash.budget import Budget
-from gametools.solvers.nash.many_player import search
+from gametools.solvers.nash.many_player import float_search, search
 from gametools.solvers.nash.many_player.barrier_homotopy import follow_barrier_path
+from gametools.solvers.nash.many_player.branch_and_prune import isolate_equilibria
 
 SHAPES = [(2, 2, 2), (2, 3, 4), (3, 3, 3), (2, 2, 2, 2), (1, 3, 2, 3), (2, 2, 2, 2, 2)]
 
@@ -67,6 +68,24 @@ def test_generic_games_have_a_complete_odd_list(shape):
         assert len(result) % 2 == 1
         assert len(np.unique(points(result).round(8), axis=0)) == len(result)
         assert all(largest_gain(payoffs, e.strategies) < 1e-12 for e in result)
+
+
+@pytest.mark.parametrize("shape", SHAPES[:4])
+def test_a_batch_lists_what_the_full_search_does(shape, monkeypatch):
+    rng = np.random.default_rng(5)
+    q = rng.normal(size=(24, len(shape), *shape))
+    q[::6] = q[::6].round()  # Ties, which leave the batch.
+    legal = [np.ones((24, count), bool) for count in shape]
+    legal[0][::5, 0] = False
+    games = StageGames(q, legal)
+    results = nash(games, settle=False)
+    assert 0 < len(results._singles) < 10
+    assert list(results) == [nash(game, settle=False) for game in games]
+    assert np.hstack(results.strategies) == pytest.approx(np.vstack(list(map(points, results))))
+    monkeypatch.setattr("gametools.solvers.nash.small_games.SMALL_CELLS", 0)
+    for result, alone in zip(results, nash(games, settle=False), strict=True):
+        assert result.complete == alone.complete
+        assert points(result) == pytest.approx(points(alone), abs=1e-12)
 
 
 def test_a_local_search_finds_nothing_that_is_not_listed():
@@ -219,12 +238,13 @@ def test_a_small_game_compiles_nothing_and_gets_the_same_bits(monkeypatch):
     compiled = nash(game)
     monkeypatch.undo()
     monkeypatch.setattr(compile_time, "_remaining", {})  # As in a new process.
-    monkeypatch.delattr(search, "specialise")
+    monkeypatch.setattr(float_search, "_isolate", lambda when: not when and isolate_equilibria)
     assert nash(game) == compiled
 
 
 def test_an_enormous_game_gets_its_pure_equilibria_or_is_refused(monkeypatch):
     monkeypatch.setattr(search, "MAX_PAYOFFS", 23)
+    monkeypatch.setattr("gametools.solvers.nash.small_games.SMALL_CELLS", 0)
     result = nash(Game(np.zeros((3, 2, 2, 2))))
     assert (len(result), result.complete) == (8, False)
     assert "23 payoffs at most" in result.reason

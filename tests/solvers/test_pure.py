@@ -60,6 +60,14 @@ def test_compiled_blocks_on_threads_match_brute_force(shape, always_compiled, mo
     assert_right(sparse_games(rng, 8, shape, masked=True), 0.1)
 
 
+@pytest.mark.parametrize("shape", [(3, 130), (130, 3), (2, 3, 140)])
+@pytest.mark.parametrize("tol", [0, 1])
+def test_long_lines(shape, tol, always_compiled):
+    q = np.random.default_rng(3).integers(0, 4, (3, len(shape), *shape))
+    near = [q[:, k] >= q[:, k].max(axis=1 + k, keepdims=True) - tol for k in range(len(shape))]
+    assert np.array_equal(gt.pure_nash(gt.StageGames(q), tol), np.all(near, axis=0))
+
+
 def test_stacked_rows():
     rng = np.random.default_rng(2)
     q = rng.integers(0, 3, (3, 2, 2, 3)).astype(float)

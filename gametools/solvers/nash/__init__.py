@@ -26,12 +26,13 @@ from gametools.solvers.nash.budget import (
     with_grace,
 )
 from gametools.solvers.nash.many_player.search import many_player_nash
+from gametools.solvers.nash.small_games import solve_small
 from gametools.solvers.nash.table import NashResults, settle_most_visited, solve_table
 from gametools.solvers.nash.two_player.constant_sum import cell_with_another_sum
 from gametools.solvers.nash.two_player.lemke_howson import lemke_howson
 from gametools.solvers.nash.two_player.one_equilibrium import one_equilibrium
 from gametools.solvers.nash.two_player.support_enumeration import support_enumeration
-from gametools.solvers.nash.two_player.vertex_enumeration import enumerate_small, vertex_enumeration
+from gametools.solvers.nash.two_player.vertex_enumeration import vertex_enumeration
 from gametools.solvers.pure.nash import pure_nash
 from gametools.text.numbers import payoff_text
 
@@ -111,13 +112,19 @@ def nash(
     budget = checked_seconds(budget, "budget")
     if settle not in (None, True, False):
         raise InputError(f"settle must be True, False or None, not {settle!r:.40}.")
-    batch = len(shape) == 2 and method in ("auto", "vertex-enumeration")
-    if batch and isinstance(x, Game) and (quick := enumerate_small(x)) is not None:
+    batch = method in ("auto", "vertex-enumeration")
+    if batch and isinstance(x, Game) and (quick := solve_small(x)) is not None:
         return quick
 
     def solve(game: Game, allowed: Budget, to_settle: bool = bool(settle)) -> NashResult:
         in_full = partial(_solve, method=method, budget=allowed, label=label, settle=to_settle)
-        result = _solve_subgame(game, game.legal_actions, in_full) if game.legal else in_full(game)
+
+        def legal_part(own: Game) -> NashResult:
+            return (solve_small(own) if batch else None) or in_full(own)
+
+        result = (
+            _solve_subgame(game, game.legal_actions, legal_part) if game.legal else in_full(game)
+        )
         return replace(result, players=game.players, actions=game.actions)
 
     if isinstance(x, Game):

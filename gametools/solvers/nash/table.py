@@ -1,6 +1,5 @@
 """The Nash equilibria of every state of a table."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,9 +18,8 @@ from gametools.games.stage_games import StageGames
 from gametools.jit import in_threads
 from gametools.solvers.equilibrium import COLUMNS, NashResult
 from gametools.solvers.nash.budget import Budget
-from gametools.solvers.nash.two_player.enumerated import Enumerated
+from gametools.solvers.nash.small_games import Batch, batch_size, solve_batch
 from gametools.solvers.nash.two_player.rays import UNFINISHED
-from gametools.solvers.nash.two_player.vertex_enumeration import SMALL_LABELS, enumerate_batch
 from gametools.solvers.pure.batches import block_states
 from gametools.text.words import counted
 
@@ -29,7 +27,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_IN_BATCH = 512
-_BASES_IN_BATCH = 2**23
 _THREAD_SECONDS = 1.0  # Ctrl-C reaches only the main thread, so longer searches run there.
 _PACE_SECONDS = 3.0  # The pace is judged once this much work has been done.
 _SETTLING_BUDGETS = 5  # So that a few hard states cannot use all the time for settling.
@@ -41,9 +38,8 @@ T = TypeVar("T")
 class NashResults(Sequence[NashResult]):
     """What `nash` returns for a table: a sequence with a `NashResult` for each state.
 
-    Every state is already solved, and states with equal games were solved once. The answers of
-    small two-player games are held as integers, and become Fractions only when a state is read. The
-    arrays are much quicker than a loop. `states`, `strategies` and `payoffs` have a row for each
+    Every state is already solved, and states with equal games were solved once. The
+    arrays are quicker than a loop. `states`, `strategies` and `payoffs` have a row for each
     equilibrium, in the order of the states and of their lists.
 
     Example:
@@ -59,7 +55,7 @@ class NashResults(Sequence[NashResult]):
     _games: StageGames
     _distinct: Ints  # The first state of each distinct game. The answers below are for these.
     _which: Ints  # (states,) the place in `_distinct` of each state's game
-    _batches: Sequence[Enumerated]  # All but the last are equally long.
+    _batches: Sequence[Batch]  # All but the last are equally long.
     _singles: dict[int, NashResult]
 
     @cached_property
@@ -191,7 +187,7 @@ def solve_table(
 ) -> NashResults:
     """Solve every state with `solve`. With `batch`, small games first try a quicker shared call."""
     distinct, which = _distinct_games(games, overall)
-    is_small = batch and sum(games.shape) <= SMALL_LABELS
+    is_small = batch and batch_size(games.shape)
     batches = _in_batches(games, distinct, overall) if is_small else []
     left = np.flatnonzero(_batch_counts(batches, len(distinct)) == UNFINISHED)
     singles = _one_by_one(games, distinct[left].tolist(), solve, seconds_each, overall)
@@ -220,8 +216,9 @@ def settle_most_visited(
     shared = Budget(min(_SETTLING_BUDGETS * seconds_each, overall.left))
     weights = games.state_visits if games.weights is None else games.weights
     for place in np.argsort(-np.bincount(results._which, weights), kind="stable").tolist():
-        budget = Budget(seconds_each)
-        if singles[place].settled or budget.reason in singles[place].reason:
+        if place not in singles or singles[place].settled:
+            continue
+        if (budget := Budget(seconds_each)).reason in singles[place].reason:
             continue
         if (left := shared.left) <= 0:
             break
@@ -256,14 +253,13 @@ def _distinct_games(games: StageGames, overall: Budget) -> tuple[Ints, Ints]:
     return np.unique(which, return_index=True)[1], which
 
 
-def _in_batches(games: StageGames, distinct: Ints, overall: Budget) -> list[Enumerated]:
-    def solve(part: slice) -> Enumerated:
+def _in_batches(games: StageGames, distinct: Ints, overall: Budget) -> list[Batch]:
+    def solve(part: slice) -> Batch:
         states = distinct[part]
         legal = None if games.legal is None else [mask[states] for mask in games.legal]
-        return enumerate_batch(games.store.payoffs_of(states), legal, len(distinct))
+        return solve_batch(games.store.payoffs_of(states), legal, len(distinct))
 
-    size = _BASES_IN_BATCH // math.comb(sum(games.shape), games.shape[0])
-    size = min(max(size, 1), _MOST_IN_BATCH)
+    size = min(batch_size(games.shape), _MOST_IN_BATCH)
     return in_threads(_within_budget(solve, len(distinct), overall), len(distinct), size)
 
 
@@ -312,7 +308,7 @@ def _within_budget(
     return watched
 
 
-def _batch_counts(batches: Sequence[Enumerated], states: int) -> Ints:
+def _batch_counts(batches: Sequence[Batch], states: int) -> Ints:
     if not batches:
         return np.full(states, UNFINISHED)
     return np.concatenate([batch.counts for batch in batches])

@@ -19,7 +19,9 @@ from gametools.games.stage_games import StageGames
 from gametools.jit import compiled, kernel
 from gametools.jit.intrinsics import address_after, larger, prefetch, unsigned
 from gametools.jit.lanes import LANES, larger_lanes, largest_in_all_lanes, load_lanes, store_lanes
-from gametools.solvers.pure.batches import mark_all, solve
+from gametools.solvers.pure.batches import largest, mark_all, solve
+
+_LONG = 128  # Cells in a run. Shorter ones are quicker by lanes.
 
 
 def pure_nash(x: Game | StageGames, tol: Number = 0, *, strict: bool = False) -> Bools:
@@ -68,6 +70,9 @@ class NashFinder(NamedTuple):
         for player in range(len(payoffs)):
             own, count, stride = payoffs[player], self.counts[player], self.strides[player]
             ahead = next_game + player * len(own) * own.itemsize
+            if max(stride, count * (stride == 1)) >= _LONG:
+                _mark_long_lines(own, best, count, stride, tol, mask)
+                continue
             if stride >= LANES:
                 _spread_across_lines(own, best, count, stride, ahead)
             elif stride == 1 and count >= LANES:
@@ -83,6 +88,27 @@ def nash_finder(shape: Sequence[int], dtype: Any = np.float64) -> NashFinder:
     return NashFinder(
         np.array(shape, np.int64), strides_of(shape), np.zeros(math.prod(shape), dtype)
     )
+
+
+@kernel
+def _mark_long_lines(
+    own: Array, best: Array, count: int, stride: int, tol: float, mask: Bools
+) -> None:
+    """Where memory can be read in long runs, the best of each line is held only once."""
+    for start in range(0, len(own), count * stride):
+        if stride == 1:
+            top = largest(own[start : start + count])
+            for cell in range(start, start + count):
+                mask[unsigned(cell)] &= top - own[unsigned(cell)] <= tol
+            continue
+        for line in range(stride):
+            best[line] = own[unsigned(start + line)]
+        for head in range(start + stride, start + count * stride, stride):
+            for line in range(stride):
+                best[line] = larger(own[unsigned(head + line)], best[line])
+        for head in range(start, start + count * stride, stride):
+            for line in range(stride):
+                mask[unsigned(head + line)] &= best[line] - own[unsigned(head + line)] <= tol
 
 
 @kernel

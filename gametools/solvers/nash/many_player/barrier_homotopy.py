@@ -10,8 +10,10 @@ predictor and corrector steps in (p - r, v, log t), so p and r stay positive by 
 """
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -48,10 +50,15 @@ def follow_barrier_path(payoffs: Floats, rng: Generator, budget: Budget) -> list
     return min([*endings, system.strategies(chances)], key=lambda x: float_regret(payoffs, x))
 
 
-def float_regret(payoffs: Floats, strategies: list[Floats]) -> float:
-    """The largest gain from a deviation, in floating point."""
-    values = [action_values(own, strategies, player) for player, own in enumerate(payoffs)]
-    return float(max(own.max() - own @ mix for own, mix in zip(values, strategies, strict=True)))
+def float_regret(payoffs: Floats, strategies: Sequence[Floats]) -> Any:
+    """The largest gain from a deviation, in floating point: of one game, or of each in a batch."""
+    gains = []
+    for player, mix in enumerate(strategies):
+        values = action_values(
+            payoffs[:, player] if mix.ndim > 1 else payoffs[player], strategies, player
+        )
+        gains.append(values.max(axis=-1) - (values * mix).sum(axis=-1))
+    return np.max(gains, axis=0)
 
 
 class _System(MixedPayoffs):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gametools.arrays import Floats, Ints
+from gametools.arrays import Bools, Floats, Ints
 from gametools.jit import compiled, kernel
 from gametools.solvers.nash.many_player.interval_newton import (
     Newton,
@@ -52,6 +52,7 @@ _USEFUL_SCALE = 0.9
 class Search(NamedTuple):
     """The place that a search has reached."""
 
+    game: Ints  # (1,) its place in the batch
     supports: Supports
     newton: Newton
     regions: Floats  # (depth, vertices, columns) a stack
@@ -63,10 +64,11 @@ class Search(NamedTuple):
 
 
 def start_search(counts: Sequence[int], sizes: Sequence[int]) -> Search:
-    """A search of all supports of these sizes, in a game with these action counts."""
+    """A search of all supports of these sizes, in games with these action counts."""
     vertices, columns = math.prod(sizes), sum(counts) + sum(sizes)
     depth = min(48 * (sum(sizes) - len(sizes)), 2 + _STACK_FLOATS // (vertices * columns))
     return Search(
+        game=np.zeros(1, np.int64),
         supports=first_supports(counts, sizes),
         newton=newton_for(sizes, vertices),
         regions=np.empty((depth, vertices, columns)),
@@ -78,21 +80,28 @@ def start_search(counts: Sequence[int], sizes: Sequence[int]) -> Search:
     )
 
 
-def isolate_equilibria(search: Search, shortfalls: Floats, ranks: Ints, effort: int) -> int:
-    """Search until there is something to report, or `search.effort` reaches `effort`.
+def isolate_equilibria(
+    search: Search, all_shortfalls: Floats, all_ranks: Ints, wanted: Bools, effort: int
+) -> int:
+    """Search the `wanted` games in turn, until there is news or `search.effort` reaches `effort`.
 
-    `shortfalls` and `ranks` are (players, joint actions).
+    The shortfalls and the ranks are (games, players, joint actions).
     """
-    supports, pending = search.supports, search.pending
+    supports, pending, game = search.supports, search.pending, search.game
     while search.effort[0] < effort:
+        shortfalls, ranks = all_shortfalls[game[0]], all_ranks[game[0]]
         search.effort[0] += search.regions.shape[1] * search.regions.shape[2]
+        if not wanted[game[0]]:
+            pending[0] = 0
         if pending[0] > 0:
             event = _examine_top(search)
             if event != PAUSED:
                 return event
         elif pending[0] == 0 and not next_supports(supports):
-            return FINISHED
-        elif has_dominated_action(supports, ranks):
+            if game[0] + 1 == len(wanted):
+                return FINISHED
+            game[0], pending[0] = game[0] + 1, -1
+        elif not wanted[game[0]] or has_dominated_action(supports, ranks):
             pending[0] = 0
         elif is_flat(supports, ranks):
             pending[0] = 0

@@ -7,40 +7,40 @@ carries a continuum, the list is complete. If nothing is found, a homotopy gives
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
-from functools import partial
+from collections.abc import Sequence
+from functools import cached_property, partial
 
 import numpy as np
 
-from gametools.arrays import Array, Floats, Ints
+from gametools.arrays import Floats
 from gametools.errors import InputError
 from gametools.games.game import Game
-from gametools.jit import specialise
-from gametools.jit.compile_time import worth_compiling
-from gametools.solvers.equilibrium import ZERO, Equilibrium, NashResult, SupportProfile, in_order
-from gametools.solvers.nash.budget import Budget, before_falling_back, with_grace
+from gametools.solvers.equilibrium import (
+    Equilibrium,
+    NashResult,
+    SupportProfile,
+    deferred,
+    in_order,
+)
+from gametools.solvers.nash.budget import Budget, OutOfTimeError, before_falling_back, with_grace
+from gametools.solvers.nash.denominators import check_time_to_make_whole
 from gametools.solvers.nash.many_player.barrier_homotopy import float_regret
 from gametools.solvers.nash.many_player.branch_and_prune import (
     FINISHED,
     FLAT,
-    PAUSED,
     PROVED,
     STUCK,
     TIED,
     Search,
-    isolate_equilibria,
-    start_search,
 )
 from gametools.solvers.nash.many_player.exact_supports import ExactGame
 from gametools.solvers.nash.many_player.fallback import ACCEPTED_REGRET, homotopy_equilibrium
-from gametools.solvers.nash.many_player.support_profiles import mixed_sizes
-from gametools.solvers.regret import evaluate_in_floats, evaluate_profile
+from gametools.solvers.nash.many_player.float_search import events, exact_numbers, normalised
+from gametools.solvers.regret import evaluate_in_floats
 from gametools.text.words import counted
 
 MAX_PAYOFFS = 2**18  # Three players with 44 actions, four with 16, or fourteen with 2.
 
-_LARGEST_DENOMINATOR = 10**6
 _MOST_CONTINUA = 50_000
 _STEPS_PER_SUPPORT = 400
 
@@ -48,9 +48,6 @@ _STEPS_PER_SUPPORT = 400
 _BRIEF_TIED_SUPPORTS = 64
 _BRIEF_EFFORT = 5_000_000
 _EFFORT_PER_STEP = 50_000
-
-_SMALL_CELLS = 27  # The effort is not known in advance, so a larger game is taken to need a lot.
-_EFFORT_PER_CALL = 100_000
 
 
 def many_player_nash(
@@ -78,7 +75,7 @@ def many_player_nash(
         if not reached or float_regret(-findings.shortfalls, reached) > ACCEPTED_REGRET:
             near = evaluate_in_floats(game, reached) if reached else None
             return NashResult((), complete=False, reason=budget.reason, approximate=near)
-        listed = [_equilibrium(findings.exact, reached)]
+        listed = [_equilibrium(game, reached)]
     return NashResult(
         tuple(listed),
         complete=findings.settled and not findings.continua,
@@ -89,31 +86,24 @@ def many_player_nash(
     )
 
 
-def _normalised(whole: Array) -> tuple[Floats, Ints]:
-    """How far each player is from a best response in each cell, from 0 to 1, and exact ranks.
-
-    Only the last division rounds, so a shift or a rescaling of the payoffs changes no bit.
-    """
-    exact = [own.max(axis=player, keepdims=True) - own for player, own in enumerate(whole)]
-    return (
-        np.array([own / max(own.max(), 1) for own in exact], float),
-        np.array([np.unique(own.ravel(), return_inverse=True)[1] for own in whole], np.int64),
-    )
-
-
 class _Findings:
     """What is known of the mixed supports of one game."""
 
     def __init__(self, game: Game, budget: Budget, *, settle: bool, has_pure: bool) -> None:
         self._while_empty = budget if has_pure else before_falling_back(game, budget)
-        self.exact, self._budget = ExactGame(game), budget
-        self.shortfalls, self._ranks = _normalised(self.exact.payoffs)
+        self._game, self._budget = game, budget
+        self.shortfalls = normalised(game.payoffs[None])[0]
         self.points: dict[SupportProfile, list[Equilibrium]] = {}
         self.continua: list[Equilibrium] = []
         self.undecided: list[SupportProfile] = []
         self._stopped = ""  # Why some supports were never reached.
         self._tied, self._most_tied = 0, math.inf if settle else _BRIEF_TIED_SUPPORTS
         self._effort_left = math.inf if settle else _BRIEF_EFFORT
+
+    @cached_property
+    def exact(self) -> ExactGame:
+        check_time_to_make_whole(self._game.payoffs, self._allowed)
+        return ExactGame(self._game)
 
     @property
     def settled(self) -> bool:
@@ -131,13 +121,17 @@ class _Findings:
 
     def search(self) -> None:
         """Take the supports in turn, until they are all done or a limit is reached."""
-        for event, search, effort in _events(self.shortfalls, self._ranks):
+        batch = self._game.payoffs[None], self.shortfalls[None], np.ones(1, bool)
+        for event, search, effort in events(*batch):
             self._effort_left -= effort if self._tied else 0
-            if event in (PROVED, TIED, STUCK, FLAT):
-                self._record(event, search)
             size = int(search.supports.slots[-1])
-            is_last = event == FINISHED and size == len(search.point)
-            if not is_last and (why := self._why_stop()):
+            try:
+                if event in (PROVED, TIED, STUCK, FLAT):
+                    self._record(event, search)
+                why = "" if event == FINISHED and size == len(search.point) else self._why_stop()
+            except OutOfTimeError:
+                why = self._budget.reason
+            if why:
                 self._stopped = f"{why} before all supports of {size} or more actions were searched"
                 return
 
@@ -170,7 +164,7 @@ class _Findings:
         else:
             strategies = np.split(search.point.copy(), starts[1:-1])
             if float_regret(-self.shortfalls, strategies) <= ACCEPTED_REGRET:
-                found = _equilibrium(self.exact, strategies)
+                found = _equilibrium(self._game, strategies)
                 self.points.setdefault(supports, []).append(found)
             elif self._settle(supports):
                 search.pending[0] = 0
@@ -194,30 +188,5 @@ class _Findings:
         return False
 
 
-def _events(shortfalls: Floats, ranks: Ints) -> Iterator[tuple[int, Search, int]]:
-    """Yield why the kernel returned, each time it does, with the search and the effort used."""
-    counts, advance = shortfalls.shape[1:], isolate_equilibria
-    arguments = shortfalls.reshape(ranks.shape), ranks, _EFFORT_PER_CALL
-    large = worth_compiling(
-        "many-player search", math.inf if math.prod(counts) > _SMALL_CELLS else 0
-    )
-    for sizes in mixed_sizes(counts):
-        search, event = start_search(counts, sizes), PAUSED
-        while event != FINISHED:
-            if large and advance is isolate_equilibria:
-                advance = specialise(advance, search, *arguments)
-            search.effort[0] = 0
-            event = advance(search, *arguments)
-            large = worth_compiling("many-player search", effort := int(search.effort[0]))
-            yield event, search, effort
-
-
-def _equilibrium(exact: ExactGame, strategies: list[Floats]) -> Equilibrium:
-    """In Fractions if simple ones are this equilibrium exactly, and otherwise in floats."""
-    simple = []
-    for chances in map(np.ndarray.tolist, strategies):
-        near = [Fraction(x).limit_denominator(_LARGEST_DENOMINATOR) if x else ZERO for x in chances]
-        if sum(near) != 1 or not all(map(partial(math.isclose, rel_tol=1e-13), near, chances)):
-            return evaluate_profile(exact.game, strategies)
-        simple.append(near)
-    return exact.confirmed(simple) or evaluate_profile(exact.game, strategies)
+def _equilibrium(game: Game, strategies: list[Floats]) -> Equilibrium:
+    return deferred(strategies, partial(exact_numbers, game, strategies))

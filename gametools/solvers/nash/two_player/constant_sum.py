@@ -11,12 +11,11 @@ import numpy as np
 
 from gametools.arrays import Floats
 from gametools.games.game import Game
-from gametools.jit import worth_compiling
 from gametools.jit.native import native_for_one_type
 from gametools.solvers.nash.budget import Budget
 from gametools.solvers.nash.two_player.float_pivots import from_one_to_two, pivots_at_once
-from gametools.solvers.nash.two_player.integer_payoffs import whole_rows
 from gametools.solvers.nash.two_player.vertices import PAYOFFS_AT_ONCE, Basis
+from gametools.solvers.numerics.decimals import whole_rows
 from gametools.solvers.numerics.tableau import (
     OTHER,
     OWN,
@@ -40,8 +39,7 @@ def cell_with_another_sum(game: Game, budget: Budget) -> tuple[int, ...] | None:
         budget.check()
         block = np.hstack([pairs[:, :1], pairs[:, start : start + PAYOFFS_AT_ONCE]])
         if block.dtype != object:  # Fractions are added as they are.
-            large = block.dtype.kind == "f" and worth_compiling("decimals", block.size)
-            block = whole_rows(block.reshape(1, -1), compiled=large)[0].reshape(2, -1)
+            block = whole_rows(block.reshape(1, -1))[0].reshape(2, -1)
         sums = block[0] + block[1]
         if (differs := sums[1:] != sums[0]).any():
             return divmod(start + int(differs.argmax()), game.shape[1])

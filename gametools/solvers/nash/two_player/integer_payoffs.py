@@ -8,14 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from gametools.arrays import Array, Floats, Ints
-from gametools.exact import as_floats, as_integers
+from gametools.exact import as_floats
 from gametools.jit import short_loops
 from gametools.jit.intrinsics import DIGIT_BITS, DIGIT_MASK, carry_of, digit_of
 from gametools.jit.native import native_for_one_type
-from gametools.solvers.nash.two_player.decimals import shortest_decimals
+from gametools.solvers.numerics.decimals import (
+    POWERS_OF_TEN,
+    are_small_integers,
+    shortest_decimals,
+    whole_rows,
+)
 
-_SMALL = 2**53  # A whole double below this is its own shortest decimal.
-_POWERS_OF_TEN = 10 ** np.arange(700).astype(object)  # Past the ratio of any two doubles.
 _BITS_IN_TEN = math.log2(10)
 USUAL_WIDTH = 2  # Digits, for doubles within 20 powers of ten of each other.
 
@@ -32,28 +35,13 @@ def integer_payoffs(payoffs: Array, *, compiled: bool = False) -> IntegerPayoffs
 
     If `compiled`, floats go through kernels, and never become Python's integers.
     """
-    if compiled and (payoffs.dtype.kind == "f" or _are_small_integers(payoffs)):
+    if compiled and (payoffs.dtype.kind == "f" or are_small_integers(payoffs)):
         return _decimal_digits(as_floats(payoffs))
     whole, scales = whole_rows(payoffs.reshape(2 * len(payoffs), -1))
     shifts = whole.min(axis=1) - 1
     whole -= shifts[:, None]
     digits = _digits(whole, math.ceil(int(whole.max()).bit_length() / DIGIT_BITS))
     return IntegerPayoffs(digits.reshape(*payoffs.shape, -1), lambda: (shifts, scales))
-
-
-def whole_rows(rows: Array, *, compiled: bool = False) -> tuple[Array, Array]:
-    """Each row of a matrix times a number that makes it whole, and those numbers."""
-    if rows.dtype.kind == "f":
-        rows = as_floats(rows)
-    if _are_small_integers(rows):
-        return rows.astype(np.int64), np.ones(len(rows), np.int64)
-    return _clear_decimals(rows, compiled) if rows.dtype.kind == "f" else _clear_denominators(rows)
-
-
-def _are_small_integers(rows: Array) -> bool:
-    if rows.dtype == object or not -_SMALL < int(rows.min()) <= int(rows.max()) < _SMALL:
-        return False
-    return rows.dtype.kind != "f" or bool((rows == np.rint(rows)).all())
 
 
 def _digits(whole: Array, count: int) -> Ints:
@@ -63,14 +51,6 @@ def _digits(whole: Array, count: int) -> Ints:
     bits = count // 2 * DIGIT_BITS  # Taking one digit at a time would be quadratic.
     low, high = whole & (1 << bits) - 1, whole >> bits
     return np.concatenate([_digits(low, count // 2), _digits(high, count - count // 2)], axis=-1)
-
-
-def _clear_decimals(rows: Floats, compiled: bool) -> tuple[Array, Array]:
-    """Each row's shortest decimals times a power of ten that makes them whole, and the powers."""
-    parts = shortest_decimals(rows.ravel(), compiled=compiled)
-    mantissas, places = (part.reshape(rows.shape) for part in parts)
-    most = np.maximum(places.max(axis=1), 0)
-    return mantissas.astype(object) * _POWERS_OF_TEN[most[:, None] - places], _POWERS_OF_TEN[most]
 
 
 def _decimal_digits(payoffs: Floats) -> IntegerPayoffs:
@@ -83,14 +63,14 @@ def _decimal_digits(payoffs: Floats) -> IntegerPayoffs:
 
     def shifts_and_scales() -> tuple[Array, Array]:
         least, power, most = units
-        return least.astype(object) * _POWERS_OF_TEN[power] - 1, _POWERS_OF_TEN[most]
+        return least.astype(object) * POWERS_OF_TEN[power] - 1, POWERS_OF_TEN[most]
 
     return IntegerPayoffs(digits, shifts_and_scales)
 
 
 @cache
 def _tens(width: int) -> Ints:
-    return _digits(_POWERS_OF_TEN, width)
+    return _digits(POWERS_OF_TEN, width)
 
 
 @short_loops
@@ -124,11 +104,3 @@ def _fill_digits(
 
 
 _fill = native_for_one_type(_fill_digits)
-
-
-def _clear_denominators(rows: Array) -> tuple[Array, Array]:
-    """Each row times the least common denominator of its entries, and those denominators."""
-    whole, scales = np.empty(rows.shape, object), np.empty(len(rows), object)
-    for place in range(len(rows)):
-        whole[place], scales[place] = as_integers(rows[place])
-    return whole, scales

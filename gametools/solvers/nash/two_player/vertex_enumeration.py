@@ -37,7 +37,6 @@ from gametools.text.words import shape_text
 
 MAX_SHORTER_SIDE = 31
 MAX_LABELS = 1000
-SMALL_LABELS = 22  # Larger games gain nothing from sharing a call, or from a shortcut.
 # The words of memory that are tried in turn. The first fills too soon to need a time limit,
 # unless the numbers are very long.
 _CAPACITIES = 2**18, 2**22, 2**26
@@ -57,10 +56,10 @@ def vertex_enumeration(game: Game, budget: Budget) -> NashResult:
         return NashResult((), complete=False, reason=budget.reason)
     small, medium, *_ = _CAPACITIES
     too_wide = sum(game.shape) > WORD_LABELS  # Its masks are Python's integers, and so it is slow.
-    plain = too_wide or _stays_plain(game.shape, 1)
+    plain = too_wide or stays_plain(game.shape, 1)
     whole = integer_payoffs(game.payoffs[None], compiled=not plain)
     if is_long := (length := whole.digits.shape[-1] // USUAL_WIDTH) > 1:
-        plain = too_wide or _stays_plain(game.shape, length**2)
+        plain = too_wide or stays_plain(game.shape, length**2)
     for capacity in [medium] if too_wide else _CAPACITIES:
         is_brief = capacity == small and not is_long
         found = _enumerate(whole, legal, capacity, plain, None if is_brief else budget)
@@ -71,26 +70,8 @@ def vertex_enumeration(game: Game, budget: Budget) -> NashResult:
     return NashResult((), complete=False, reason="the enumeration outgrew its memory limit")
 
 
-def enumerate_small(game: Game) -> NashResult | None:
-    """A small game's result, by a shortcut. None if it is not small, or the kernel is not in use.
-
-    Compiled, the whole enumeration takes less time than looking for dominated actions would.
-    """
-    is_small = sum(game.shape) <= SMALL_LABELS and game.payoffs.dtype != object
-    if not is_small or not worth_compiling("vertex enumeration", 0):
-        return None
-    found = _enumerate_batch(
-        game.payoffs[None], game.legal and [m[None] for m in game.legal], False
-    )
-    return None if found.counts[0] == UNFINISHED else NashResult.of_all(found.equilibria(0), game)
-
-
-def enumerate_batch(payoffs: Array, legal: list[Bools] | None, table_size: int) -> Enumerated:
-    """Solve small games (games, 2, m, n), which are part of a table of `table_size` games."""
-    return _enumerate_batch(payoffs, legal, _stays_plain(payoffs.shape[2:], table_size))
-
-
-def _enumerate_batch(payoffs: Array, legal: Sequence[Bools] | None, plain: bool) -> Enumerated:
+def enumerate_batch(payoffs: Array, legal: Sequence[Bools] | None, *, plain: bool) -> Enumerated:
+    """Solve small games (games, 2, m, n), as far as the least memory goes."""
     if legal:
         labels = np.ascontiguousarray(np.hstack(legal))
         payoffs = np.where(legal_cells(legal)[:, None], payoffs, 0)
@@ -105,7 +86,7 @@ def _all_legal(games: int, labels: int) -> Bools:
     return np.ones((games, labels), bool)
 
 
-def _stays_plain(shape: tuple[int, ...], games: int) -> bool:
+def stays_plain(shape: tuple[int, ...], games: int) -> bool:
     """Whether to solve so many games as plain Python."""
     bases = math.comb(sum(shape), shape[0]) + 10 * sum(shape)
     return not worth_compiling("vertex enumeration", games * bases)

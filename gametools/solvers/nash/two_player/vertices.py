@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gametools.arrays import Array
-from gametools.jit import worth_compiling
 from gametools.solvers.equilibrium import ZERO, Equilibrium, Numbers, deferred
 from gametools.solvers.nash.budget import Budget
 from gametools.solvers.nash.two_player.float_proofs import proved_chances
-from gametools.solvers.nash.two_player.integer_payoffs import whole_rows
+from gametools.solvers.numerics.decimals import whole_rows
 from gametools.solvers.numerics.tableau import OWN, Tableau
 
 PAYOFFS_AT_ONCE = 2**12  # Are made whole between looks at the clock.
@@ -44,10 +43,9 @@ class Opponent(NamedTuple):
     def of(payoffs: Array, budget: Budget) -> "Opponent":
         """From the true payoffs (replies, actions)."""
         step, blocks = max(1, PAYOFFS_AT_ONCE // payoffs.shape[1]), []
-        large = payoffs.dtype.kind == "f" and worth_compiling("decimals", payoffs.size)
         for start in range(0, len(payoffs), step):
             budget.check()
-            blocks.append(whole_rows(payoffs[start : start + step], compiled=large))
+            blocks.append(whole_rows(payoffs[start : start + step]))
         return Opponent(
             *(np.concatenate(part).astype(object) for part in zip(*blocks, strict=True))
         )

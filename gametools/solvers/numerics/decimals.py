@@ -1,17 +1,58 @@
-"""The shortest decimals of many doubles, as whole mantissas and numbers of decimal places."""
+"""Many payoffs at once as whole numbers, by way of the shortest decimals of doubles."""
 
 import re
 
 import numpy as np
 
-from gametools.arrays import Floats, Ints
-from gametools.jit import kernel
+from gametools.arrays import Array, Floats, Ints
+from gametools.exact import as_floats, as_integers
+from gametools.jit import kernel, worth_compiling
 from gametools.jit.intrinsics import DIGIT_BITS, carry_of, digit_of
 from gametools.jit.native import native_for_one_type
 
+_SMALL = 2**53  # A whole double below this is its own shortest decimal.
+POWERS_OF_TEN = 10 ** np.arange(700).astype(object)  # Past the ratio of any two doubles.
 _POWERS_OF_FIVE = 5 ** np.arange(27)  # Those that fit a digit.
 _HARD = -1_000  # In place of a number of decimal places.
 _HIDDEN_BIT = 1 << 52
+
+
+def whole_rows(rows: Array) -> tuple[Array, Array]:
+    """Each row of a matrix times a number that makes it whole, and those numbers."""
+    if rows.dtype.kind == "f":
+        rows = as_floats(rows)
+    if are_small_integers(rows):
+        return rows.astype(np.int64), np.ones(len(rows), np.int64)
+    return _clear_decimals(rows) if rows.dtype.kind == "f" else _clear_denominators(rows)
+
+
+def are_small_integers(rows: Array) -> bool:
+    """Whether they are all whole, and doubles hold them exactly."""
+    if rows.dtype == object or not -_SMALL < int(rows.min()) <= int(rows.max()) < _SMALL:
+        return False
+    return rows.dtype.kind != "f" or bool((rows == np.rint(rows)).all())
+
+
+def whole_games(payoffs: Array) -> tuple[Array, Array]:
+    """Each game of a batch in Python's integers, and (games,) how many of those make 1."""
+    whole, scales = whole_rows(payoffs.reshape(len(payoffs), -1))
+    return whole.astype(object).reshape(payoffs.shape), scales.astype(object)
+
+
+def _clear_decimals(rows: Floats) -> tuple[Array, Array]:
+    """Each row's shortest decimals times a power of ten that makes them whole, and the powers."""
+    parts = shortest_decimals(rows.ravel(), compiled=worth_compiling("decimals", rows.size))
+    mantissas, places = (part.reshape(rows.shape) for part in parts)
+    most = np.maximum(places.max(axis=1), 0)
+    return mantissas.astype(object) * POWERS_OF_TEN[most[:, None] - places], POWERS_OF_TEN[most]
+
+
+def _clear_denominators(rows: Array) -> tuple[Array, Array]:
+    """Each row times the least common denominator of its entries, and those denominators."""
+    whole, scales = np.empty(rows.shape, object), np.empty(len(rows), object)
+    for place in range(len(rows)):
+        whole[place], scales[place] = as_integers(rows[place])
+    return whole, scales
 
 
 def shortest_decimals(values: Floats, *, compiled: bool) -> tuple[Ints, Ints]:
