@@ -1,6 +1,6 @@
-"""One stationary equilibrium of a Markov game, beside a prototype of the method and sgamesolver.
+"""A best response beside QuantEcon, and one equilibrium beside a prototype and sgamesolver.
 
-Neither peer can be installed with the project, so each is named by an environment variable:
+Neither of the last two can be installed with the project, so an environment variable names each:
 
 - MARKOV_PROTOTYPE: a Python file with `Game(rewards, transitions, discount, legal)` and
   `solve(game, seed=, sweeps=)`, which returns (states, players, actions) chances or None.
@@ -40,6 +40,7 @@ NAMED = {
 
 
 def rows() -> Iterator[Row]:
+    yield _best_response()
     prototype = warmed_up_prototype()
     for name, make in RANDOM.items():
         games = [make(seed) for seed in range(SEEDS)]
@@ -71,6 +72,34 @@ def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[fl
     started = time.process_time()
     result = work(*arguments, **options)
     return time.process_time() - started, result
+
+
+def _best_response() -> Row:
+    """The median over new games. QuantEcon's time includes averaging out the other player."""
+    from quantecon.markov import DiscreteDP
+
+    def by_quantecon(rewards: np.ndarray, moves: np.ndarray) -> np.ndarray:
+        return DiscreteDP(rewards[:, 0].mean(axis=2), moves.mean(axis=2), 0.95).solve().v
+
+    ours, theirs, errors, even = [], [], [], [np.full((1000, 3), 1 / 3)] * 2
+    for rng in map(np.random.default_rng, range(7)):
+        moves = rng.dirichlet(np.full(1000, 0.05), (1000, 3, 3))
+        rewards = rng.random((1000, 2, 3, 3))
+        own, response = timed(gt.best_response, gt.MarkovGame(moves, rewards, 0.95), even, 0)
+        other, values = timed(by_quantecon, rewards, moves)
+        ours.append(own)
+        theirs.append(other)
+        errors.append(abs(response.values / values - 1).max())
+    require(max(errors) < 1e-12, "a best response differs from QuantEcon's")
+    return Row(
+        "Best response, 1,000 dense states",
+        "game",
+        median(ours),
+        "QuantEcon",
+        median(theirs),
+        target=2,
+        agreement=f"values agree to {max(errors):.0e}",
+    )
 
 
 def _beside_prototype(name: str, games: Sequence[gt.MarkovGame], prototype: Any) -> Row:

@@ -195,30 +195,46 @@ def _checked_legal(
 def _checked_transitions(given: Any, playable: Bools, shape: Sequence[int]) -> sparse.csr_array:
     states = len(playable)
     full, flat = (states, *shape, states), (states * math.prod(shape), states)
-    table: Any = given if sparse.issparse(given) else real_array(given, "transitions")
+    is_ready = sparse.issparse(given) or (type(given) is np.ndarray and given.dtype == float)
+    table: Any = given if is_ready else real_array(given, "transitions")
     if table.shape not in (full, flat):
         raise InputError(f"transitions must have the shape {full} or {flat}, not {table.shape}.")
     if table.dtype.kind not in "biuf":
         raise InputError(f"transitions must hold real numbers, not {table.dtype}.")
-    matrix = sparse.csr_array(table.reshape(flat), dtype=np.float64, copy=True)
-    try:
-        matrix.check_format()
-    except ValueError as error:
-        raise InputError(f"transitions is not a sound sparse matrix: {error}") from None
-    matrix.sum_duplicates()
     used_rows = playable.ravel()
-    matrix.data[np.repeat(~used_rows, np.diff(matrix.indptr))] = 0.0
-    matrix.eliminate_zeros()
+    matrix = (_from_sparse if sparse.issparse(table) else _from_dense)(
+        table.reshape(flat), used_rows
+    )
     if (wrong := ~(matrix.data >= 0)).any():
         entry = wrong.argmax()
         row = np.searchsorted(matrix.indptr, entry, "right") - 1
         place = ", ".join(map(str, (*np.unravel_index(row, full[:-1]), matrix.indices[entry])))
         raise InputError(f"transitions[{place}] is {matrix.data[entry]}, which is no probability.")
     totals = np.where(used_rows, matrix @ np.ones(states), 1.0)
-    matrix.data /= np.repeat(
-        check_totals(totals.reshape(full[:-1]), "transitions").ravel(), np.diff(matrix.indptr)
-    )
+    if ((totals := check_totals(totals.reshape(full[:-1]), "transitions")) != 1).any():
+        matrix.data /= np.repeat(totals.ravel(), np.diff(matrix.indptr))
     return matrix
+
+
+def _from_sparse(table: Any, used_rows: Bools) -> sparse.csr_array:
+    matrix = sparse.csr_array(table, dtype=np.float64, copy=True)
+    try:
+        matrix.check_format()
+    except ValueError as error:
+        raise InputError(f"transitions is not a sound sparse matrix: {error}") from None
+    matrix.sum_duplicates()
+    matrix.data[np.repeat(~used_rows, np.diff(matrix.indptr))] = 0.0
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _from_dense(table: Floats, used_rows: Bools) -> sparse.csr_array:
+    """SciPy's own conversion takes five times as long."""
+    kept, kind = table != 0, sparse.get_index_dtype(maxval=table.size)
+    kept[~used_rows] = False
+    columns = np.broadcast_to(np.arange(table.shape[1], dtype=kind), table.shape)[kept]
+    starts = np.append(0, np.count_nonzero(kept, axis=1).cumsum()).astype(kind)
+    return sparse.csr_array((table[kept], columns, starts), table.shape)
 
 
 def checked_start(given: Any, terminal: Bools) -> Floats:

@@ -3,7 +3,17 @@ from itertools import product
 
 import numpy as np
 import pytest
-from markov_oracle import best_values, random_game, random_policy, summed_values
+from chain_cases import joined, ladder, mixer
+from markov_cases import dense_game, sparse_game
+from markov_oracle import (
+    best_values,
+    exact_response,
+    exact_values,
+    random_game,
+    random_policy,
+    stiff_game,
+    summed_values,
+)
 from scipy import sparse
 
 from gametools import (
@@ -14,8 +24,11 @@ from gametools import (
     evaluate_policy,
     value_iteration,
 )
+from gametools.games.joint_actions import joint_product
 from gametools.scenarios.repeated import Repeated
 from gametools.scenarios.tabular import big_match
+from gametools.solvers.markov import policy_evaluation
+from gametools.solvers.markov.team_optimum import team_optimum
 from gametools.solvers.stage_values import stage_nash
 
 pytestmark = pytest.mark.usefixtures("plain")
@@ -41,7 +54,106 @@ def test_a_long_ring_has_its_closed_form(discount):
     ring = sparse.csr_array((np.ones(3_000), (states, np.roll(states, 1))))
     model = MarkovGame(ring, (states == 0).reshape(-1, 1, 1), discount)
     values = evaluate_policy(model, [np.ones((3_000, 1))])[:, 0]
-    assert values == pytest.approx(discount**states / (1 - discount**3_000), abs=1e-11)
+    assert values == pytest.approx(discount**states / (1 - discount**3_000), rel=1e-12, abs=1e-280)
+
+
+def assert_exact(found, model, joint, rewards):
+    errors = abs(found - exact_values(model, joint, rewards))
+    assert (errors <= 1e-13 * exact_values(model, joint, abs(rewards))).all()
+
+
+STIFF = [(0, 3), (0.9, 0), (0.9999, 8), (1 - 1e-9, 12), (1 - 1e-16, 20), (1, 14), (1, 25), (1, 60)]
+
+
+@pytest.mark.parametrize(("discount", "digits"), STIFF)
+@pytest.mark.parametrize("small_table", [0, 30_000])
+def test_stiff_games_agree_with_fractions(discount, digits, small_table, monkeypatch):
+    monkeypatch.setattr(policy_evaluation, "_SMALL_TABLE", small_table)
+    for seed in range(12):
+        model, rng, player = (
+            stiff_game(seed, discount, digits),
+            np.random.default_rng(seed),
+            seed // 6,
+        )
+        joint = [
+            rng.dirichlet(np.ones(4), len(model)).reshape(-1, 2, 2),
+            joint_product(random_policy(model, seed)),
+            np.eye(4)[rng.integers(4, size=len(model))].reshape(-1, 2, 2),
+        ][seed % 3] * ~model.terminal[:, None, None]
+        rewards = model.rewards[:, player]
+        assert_exact(evaluate_policy(model, joint)[:, player], model, joint, rewards)
+        response = best_response(model, joint, player)
+        assert_exact(response.values, model, exact_response(model, joint, player), rewards)
+        assert_exact(response.values, model, response.policy, rewards)
+
+        alone = MarkovGame(
+            model.transitions,
+            model.rewards[:, :1].reshape(-1, 1, 4),
+            discount,
+            terminal=model.terminal,
+        )
+        best = exact_response(alone, joint.reshape(-1, 4), 0)
+        values = evaluate_policy(model, team_optimum(model, joint))[:, 0]
+        assert_exact(values, alone, best, alone.rewards[:, 0])
+
+
+@pytest.mark.parametrize("discount", [0.9999, 0.999999999, 0.99999999999999])
+def test_a_small_gain_on_each_lap_of_a_long_ring_is_found(discount):
+    """One can leave the ring for 1 a step. It pays the same, and 1e-9 more in one place."""
+    following = np.stack([np.full(41, 40), np.r_[1:40, 0, 40]], axis=1)
+    rewards = np.ones((41, 1, 2))
+    rewards[0, 0, 1] += 1e-9
+    model = MarkovGame(np.eye(41)[following], rewards, discount)
+    response = best_response(model, [[0] * 41], 0)
+    assert response.strategy[:40, 1].all()
+    assert_exact(response.values, model, np.eye(2)[[1] * 41], rewards[:, 0])
+
+
+@pytest.mark.parametrize("discount", [0.5, 0.9999, 1])
+def test_an_unplayed_penalty_hides_no_gain(discount):
+    model = MarkovGame(
+        np.full((2, 3, 2), 0.5), [[[1, 1 + 1e-11, -1e13]]] * 2, discount, terminal=[1]
+    )
+    response = best_response(model, [[0, 0]], 0)
+    assert response.strategy[0].tolist() == [0, 1, 0]
+    assert response.values[0] == pytest.approx((1 + 1e-11) / (1 - discount / 2), rel=1e-15)
+
+
+def test_a_large_game_that_hardly_ends_has_its_closed_form():
+    # Play leaves each block from its first state, and so after `size / leak` steps.
+    size, leaks = 6_000, np.array([1e-15, 1e-18, 0])
+    moves = joined([mixer(size, 0), mixer(size, 1), sparse.eye_array(1)], leaks)
+    rewards = np.repeat([1e3, -2, 0], [size, size, 1]).reshape(-1, 1, 1)
+    model = MarkovGame(moves, rewards, 1, terminal=[2 * size])
+    values = evaluate_policy(model, [[0] * len(model)])[[0, size], 0]
+    assert values == pytest.approx([-size * 1e18, -size * 2e18], rel=1e-13)
+
+
+def test_a_long_corridor_is_solved_though_wandering_would_never_end():
+    ahead, back = (ladder(np.full(1_500, up)).toarray() for up in (1.0, 0.0))
+    moves = np.stack([back, back, ahead], axis=1)
+    model = MarkovGame(moves, -np.ones((1_500, 1, 3)), 1, terminal=[1_499])
+    values = best_response(model, [np.full((1_500, 3), 1 / 3)], 0).values
+    assert values.tolist() == list(range(-1_499, 1))
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        partial(dense_game, 320, 2, 2, 0),
+        partial(sparse_game, 400, 2, 0),
+        partial(sparse_game, 400, 2, 0, "lattice"),
+    ],
+)
+def test_larger_games_meet_their_bellman_equations(build):
+    model = build()
+    own, other = random_policy(model, 0)
+    values = evaluate_policy(model, [own, other])
+    expected = np.einsum("spab,sa,sb->sp", model.backup(values), own, other)
+    assert values == pytest.approx(expected, rel=1e-14)
+    values[:, 1] = best_response(model, [own, other], 1).values
+    best = np.einsum("sab,sa->sb", model.backup(values)[:, 1], own).max(axis=1)
+    assert values[:, 1] == pytest.approx(best, rel=1e-14)
 
 
 def test_a_correlated_deviator_hears_their_own_part_of_the_draw():

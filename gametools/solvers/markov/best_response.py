@@ -9,19 +9,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csgraph
 
-from gametools.arrays import Bools, Floats
-from gametools.games.joint_actions import by_own_action
+from gametools.arrays import Floats
+from gametools.games.joint_actions import by_own_action, marginal
 from gametools.games.markov import MarkovGame
 from gametools.games.policy import checked_policy
 from gametools.settings import as_number
+from gametools.solvers.markov.chains.fading import SLACK, rows_of
 from gametools.solvers.markov.policy_evaluation import (
-    policy_values,
+    markov_chain,
+    mixed_rows,
+    quickest,
     require_markov_game,
-    smallest_rewards,
 )
-
-ROUNDING = 1e-12  # Values closer than this share of the rewards and values in them are tied.
+from gametools.solvers.markov.policy_iteration import Choices, joint_play, the_best, worth_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,59 +65,60 @@ def solve_best_response(
 ) -> BestResponse:
     """The best response to a checked joint policy. Pass the player's `values` under it, if known.
 
-    At discount 1, a player who can gain without end, or must lose so, raises an `InputError`.
+    At discount 1, a player who can gain without end, or must lose so, raises `NoAnswerError`.
     """
-    told, own = by_own_action(joint, player), slice(player, player + 1)
-    legal, rewards = model.legal[player][:, None, :], model.rewards[:, player]
-    floor = smallest_rewards(model.rewards[:, own])
-
-    def worth_of(now: Floats, later: Floats) -> Floats:
-        ahead = (model.transitions @ later).reshape(joint.shape)
-        return _worth(told, now + model.discount * ahead, player)
-
-    def playing(chosen: Bools) -> Floats:
-        """The joint policy in which the player draws evenly from the actions chosen."""
-        responding = (chosen / chosen.sum(axis=2, keepdims=True)).transpose(0, 2, 1) @ told
-        moved = np.moveaxis(joint, 1 + player, 1).shape
-        return np.asarray(np.moveaxis(responding.reshape(moved), 1, 1 + player))
-
+    told = _signals(by_own_action(joint, player))
+    choices = _choices(model, told, player)
     if model.discount == 1:
-        values = policy_values(model, playing(_first_policy(model, told, player)), own)[:, 0]
-    elif values is None:
-        values = policy_values(model, joint, own)[:, 0]
-    while True:
-        worth = np.where(legal, worth_of(rewards, values), -np.inf)
-        margins = ROUNDING * worth_of(abs(rewards), np.maximum(abs(values), floor))
-        top = worth.argmax(axis=2, keepdims=True)
-        best, margin = (np.take_along_axis(each, top, axis=2) for each in (worth, margins))
-        policy = playing(worth >= best - np.maximum(margins, margin))
-        enough = values + 2 * np.maximum(margin.sum(axis=(1, 2)), ROUNDING * abs(values))
-        if (best.sum(axis=(1, 2)) <= enough).all():
-            break
-        improved = policy_values(model, policy, own)[:, 0]
-        if (improved <= enough).all():  # Only rounding is left, which could cycle.
-            break
-        values = np.maximum(values, improved)
-    strategy = by_own_action(policy, player).sum(axis=2)
-    return BestResponse(player=player, values=values, strategy=strategy, policy=policy)
+        first = _first_choice(model, told, player)
+    else:
+        first = choices.greedy(np.zeros(len(model)) if values is None else values)
+    _, best, tied = choices.improved(first)
+    policy = joint_play(tied / tied.sum(axis=2, keepdims=True), told, joint.shape, player)
+    best = best if values is None else np.maximum(best, values)
+    return BestResponse(player, best, marginal(policy, player), policy)
 
 
-def _first_policy(model: MarkovGame, told: Floats, player: int) -> Bools:
-    """(states, action told, action played): the policy that iteration starts from at discount 1.
+def _signals(told: Floats) -> Floats:
+    """(states, own action, the others' actions), with one signal for all if they reveal nothing."""
+    others = told.sum(axis=1, keepdims=True)
+    apart = told.sum(axis=2, keepdims=True) * others
+    is_silent = (abs(told * others.sum(axis=2, keepdims=True) - apart) <= 2 * SLACK * apart).all()
+    return others if is_silent else told
+
+
+def _choices(model: MarkovGame, told: Floats, player: int) -> Choices:
+    rewards, legal = model.rewards[:, player], model.legal[player]
+    if told.shape[1] > 1:
+        moves = quickest(model.transitions)
+        return Choices(moves, rewards, abs(rewards), model.discount, player, told, legal)
+    # With no signal, the others are only a part of chance, and are averaged out once and for all.
+    cells = by_own_action(np.arange(rewards[0].size).reshape(1, *model.shape), player)[0]
+    moves = mixed_rows(told.repeat(len(cells), axis=1), model.transitions, cells)
+    means, sizes = (worth_of(each, told, player)[:, 0] for each in (rewards, abs(rewards)))
+    live = np.where(model.terminal, 0.0, 1.0)[:, None, None]
+    return Choices(moves, means, sizes, model.discount, 0, live, legal)
+
+
+def _first_choice(model: MarkovGame, told: Floats, player: int) -> Floats:
+    """The choice that iteration starts from at discount 1.
 
     Wherever the player can stay unpaid for ever, they do, since iteration would never find that
-    this beats a costly end. Elsewhere they try every action, which ends if any policy does.
+    this beats a costly end. Elsewhere they head for those states, and so get there if anyone can.
     """
     legal, paid = model.legal[player][:, None, :], model.rewards[:, player] != 0
-    idle = np.ones(len(model), bool)
+    moves, idle = model.transitions, np.ones(len(model), bool)
     while True:
-        leaves = (model.transitions @ (~idle).astype(float)).reshape(paid.shape) > 0
-        stays = legal & (_worth(told, (paid | leaves).astype(float), player) == 0)
+        leaves = (moves @ (~idle).astype(float)).reshape(paid.shape) > 0
+        stays = legal & (worth_of((paid | leaves).astype(float), told, player) == 0)
         if np.array_equal(still := stays.any(axis=2).all(axis=1), idle):
-            return np.where(idle[:, None, None], stays, legal)
+            break
         idle = still
-
-
-def _worth(told: Floats, q: Floats, player: int) -> Floats:
-    """(states, action told, action played): the payoff, times the chance of being told that."""
-    return told @ by_own_action(q, player).transpose(0, 2, 1)
+    trying = joint_play(np.ones(stays.shape) * legal, told, paid.shape, player)
+    back, ends = markov_chain(model, trying).T, np.flatnonzero(idle)
+    steps = csgraph.dijkstra(back, indices=ends, unweighted=True, min_only=True)
+    rows = rows_of(moves)
+    is_nearer = steps[moves.indices] < steps[rows // paid[0].size]
+    nearer = np.bincount(rows, moves.data * is_nearer, paid.size).reshape(paid.shape)
+    merit = np.where(idle[:, None, None], stays, worth_of(nearer.astype(float), told, player))
+    return the_best(np.where(legal, merit, -1))

@@ -14,7 +14,7 @@ from gametools.arrays import Bools, Floats, Ints
 from gametools.errors import InputError, look_up
 from gametools.games.markov import MarkovGame
 from gametools.games.stage_games import StageGames
-from gametools.jit import native
+from gametools.jit import specialise
 from gametools.jit.compile_time import worth_compiling
 from gametools.settings import as_number
 from gametools.solvers.markov.policy_evaluation import (
@@ -112,23 +112,32 @@ def value_iteration(
     seed = as_number("seed", seed, int, within=(0, np.inf))
 
     live, legal = np.flatnonzero(~model.terminal), model.legal_table
-    floor = smallest_rewards(model.rewards)
+    floor, rewards = smallest_rewards(model.rewards), model.rewards.reshape(*legal.shape[:2], -1)
+    rng = np.random.default_rng(seed)
+    seeded = rng.bit_generator.state
 
     def iterate(values: Floats, patience: float) -> Planned:
-        joint = np.zeros(model.playable.shape)
-        iterations, converged = 0, False
+        joint, q = np.zeros(model.playable.shape), np.empty(rewards.shape)
+        iterations, converged, sweep, is_compiled = 0, False, solve_states, False
         while not converged and iterations < max_iterations:
             iterations += 1
             previous, values = values, np.zeros_like(values)
-            q = np.ascontiguousarray(model.backup(patience * previous)).reshape(*values.shape, -1)
-            if not np.isfinite(q).all():
+            for player, later in enumerate(patience * previous.T):
+                ahead = model.discount * (model.transitions @ later)
+                np.add(rewards[:, player], ahead.reshape(joint.shape), out=q[:, player])
+            if not np.isfinite(largest := np.maximum(q.max(), -q.min())):
                 raise InputError("The values overflowed. Scale the rewards down.")
-            sweep = native(solve_states, when=worth_compiling("value iteration", joint.size, rule))
-            sweep(rule, live, q, legal, joint, values, np.random.default_rng(seed))
-            sizes = np.maximum(np.einsum("spj,sj->sp", abs(q), joint), abs(values))
+            rng.bit_generator.state = seeded
+            arguments = rule, live, q, legal, joint, values, rng
+            if not is_compiled and worth_compiling("value iteration", joint.size, rule):
+                sweep, is_compiled = specialise(solve_states, *arguments), True
+            sweep(*arguments)
             moves = abs(values - previous)
-            allowed = _CONVERGED * np.maximum(sizes, floor) if tol is None else tol
-            converged = bool((moves <= allowed).all())
+            if tol is not None:
+                converged = bool(moves.max() <= tol)
+            elif moves.max() <= 2 * _CONVERGED * max(largest, floor.max()):  # A quick first test.
+                sizes = np.maximum(np.einsum("spj,sj->sp", abs(q), joint), abs(values))
+                converged = bool((moves <= _CONVERGED * np.maximum(sizes, floor)).all())
         games, policy = model.stage_games(previous), joint.reshape(len(model), *model.shape)
         regrets = stage_regrets(games.q, policy, model.legal)
         return Planned(

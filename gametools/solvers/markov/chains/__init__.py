@@ -36,6 +36,11 @@ def recurrent_states(chain: Table) -> Bools:
     return _closed_classes(chain, _leaks(chain) * (np.diff(chain.indptr) > 0)) >= 0
 
 
+def settled_states(chain: Table) -> Bools:
+    """Like `recurrent_states`, where what a row lacks of 1 is only ever rounding."""
+    return _closed_classes(_tidied(chain), np.zeros(chain.shape[0])) >= 0
+
+
 @np.errstate(under="ignore")
 def limit_shares(chain: sparse.csr_array, start: Floats) -> LimitShares:
     """The limit of the mean of `start @ chain ** t`. Its states are in rising order.
@@ -101,7 +106,7 @@ def _all_visits(chain: sparse.csr_array, start: Floats, discount: float, endless
     leaks = _leaks(chain)
     closed = _closed_classes(chain, leaks) >= 0 if discount == 1 else np.zeros(len(start), bool)
     exits = np.where(closed, 1.0, impatience(discount) + discount * leaks)
-    found = Passage(discount * _rows(chain, ~closed), exits).visits(start)
+    found = Passage(_rows(chain, ~closed), exits, discount).visits(start)
     visits[reached] = np.where(closed, endless, found)
     return visits
 

@@ -28,13 +28,12 @@ class Stalled(Exception):
 class Fading:
     """The chances of `moves` between states, and of `exits`. Any other step stays where it is."""
 
-    def __init__(self, moves: Table, exits: Floats) -> None:
+    def __init__(self, moves: Table, exits: Floats, discount: float = 1.0) -> None:
+        moves = discount * moves
         if sparse.issparse(moves):
-            moves = sparse.csr_array(moves, copy=True)
             moves.data[rows_of(moves) == moves.indices] = 0
             moves.eliminate_zeros()
         else:
-            moves = moves.copy()
             np.fill_diagonal(moves, 0)
         self.moves, self.exits = moves, exits
         self.leaving: Floats = exits + moves @ np.ones(len(exits))
@@ -99,43 +98,54 @@ class Fading:
 
 
 def gains(
-    moves: Table, exits: Floats | float, rewards: Floats, states: Ints, parts: Floats
+    moves: Table,
+    exits: Floats | float,
+    rewards: Floats,
+    states: Ints,
+    parts: Floats,
+    discount: float = 1.0,
 ) -> tuple[Floats, Floats]:
     """What each row of `moves` gains on the value of its state, and how much of that is rounding.
 
     Args:
-        moves: (rows, states) discounted chances.
+        moves: (rows, states) chances.
         exits: The rest of each row's chance.
         rewards: What each row pays.
         states: The state that each row starts from.
         parts: (parts, states) floats that sum to the values, each under a rounding of the last.
+        discount: What every chance in `moves` is multiplied by.
     """
     held = parts[0, states]
     terms = abs(rewards) + exits * abs(held)
+    # What the parts cannot hold of a value, as the term that would have so much rounding.
+    grain = (2 * np.finfo(float).eps) ** len(parts) / SLACK * abs(held)
     if sparse.issparse(moves):
-        rises, sizes = _rises(moves, states, parts)
+        rises, sizes = _rises(moves, states, parts, grain)
     else:
         # Values that all lie near their middle can be averaged first, which is ten times as quick.
-        near = (parts[0] - np.median(parts[0])) + parts[1:].sum(axis=0)
+        near = (parts[0] - np.sort(parts[0])[parts.shape[1] // 2]) + parts[1:].sum(axis=0)
         ahead, around, totals = np.array([near, abs(near), np.ones(len(near))]) @ moves.T
         own = totals * near[states]
-        rises, sizes = ahead - own, around + abs(own)
+        rises, sizes = ahead - own, around + abs(own) + totals * grain
         if len(far := np.flatnonzero(sizes > 2 * (terms + abs(around - abs(own))))):
-            rises[far], sizes[far] = _rises(moves[far], states[far], parts)
-    unseen = (2 * np.finfo(float).eps) ** len(parts) * abs(held) * (sizes > 0)
-    return rewards - exits * held + rises, SLACK * (terms + sizes) + unseen + _TINY
+            rises[far], sizes[far] = _rises(moves[far], states[far], parts, grain[far])
+    return rewards - exits * held + discount * rises, SLACK * (terms + discount * sizes) + _TINY
 
 
-def _rises(moves: Table, states: Ints, parts: Floats) -> tuple[Floats, Floats]:
-    """For each row, the expected change in value, and the expected size of that change."""
+def _rises(moves: Table, states: Ints, parts: Floats, grain: Floats) -> tuple[Floats, Floats]:
+    """For each row, the expected change in value; and its size, with the `grain` of each move."""
+    if sparse.issparse(moves):
+        counts, chances, targets = np.diff(moves.indptr), moves.data, moves.indices
+        sources, grain, starts = states.repeat(counts), grain.repeat(counts), moves.indptr[:-1]
+    else:
+        chances, targets, sources = moves, np.arange(moves.shape[1]), states[:, None]
+        grain = grain[:, None]
+    changes = sum(part[targets] - part[sources] for part in parts)
+    each = chances * changes, chances * (abs(changes) + grain * (targets != sources))
     if not sparse.issparse(moves):
-        changes = moves * sum(part - part[states, None] for part in parts)
-        return changes.sum(axis=1), abs(changes).sum(axis=1)
-    counts = np.diff(moves.indptr)
-    changes = moves.data * sum(part[moves.indices] - part[states].repeat(counts) for part in parts)
+        return each[0].sum(axis=1), each[1].sum(axis=1)
     sums = np.zeros((2, len(states)))
-    for total, each in zip(sums, (changes, abs(changes)), strict=True):
-        total[counts > 0] = np.add.reduceat(each, moves.indptr[:-1][counts > 0])
+    sums[:, counts > 0] = [np.add.reduceat(terms, starts[counts > 0]) for terms in each]
     return sums[0], sums[1]
 
 

@@ -127,7 +127,7 @@ def _by_slow_motions(
     if not steps or not (length := np.linalg.norm(lap)):
         return np.zeros(len(lap))
     impatience = min(10 / steps, 0.5)
-    passage = Passage((1 - impatience) * chain, impatience + (1 - impatience) * leaks)
+    passage = Passage(chain, impatience + (1 - impatience) * leaks, 1 - impatience)
     basis, small = np.zeros((_MOST_MOTIONS + 1, len(lap))), np.zeros((_MOST_MOTIONS + 1,) * 2)
     basis[0] = lap / length
     estimates: list[Floats] = []

@@ -1,8 +1,8 @@
 """The passage of a chain that surely ends, by the quickest method that is right for it."""
 
 import decimal
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 import numpy as np
@@ -15,13 +15,14 @@ from gametools.solvers.markov.chains.rough import Rough
 
 _LONGEST_IN_FLOATS = 1e250  # Moves. In a shorter life, what underflow loses is nothing.
 _LONGEST_IN_PAIRS = 2e16  # In a shorter one, two floats hold a value to within a step's reward.
+_MOST_PARTS = 21
 
 
 class Passage:
     """A chain with these chances of `moves` between states, and of `exits`. See `Fading`."""
 
-    def __init__(self, moves: Table, exits: Floats) -> None:
-        self._chain = Fading(moves, exits)
+    def __init__(self, moves: Table, exits: Floats, discount: float = 1.0) -> None:
+        self._chain = Fading(moves, exits, discount)
         self._rough = Rough(self._chain)
 
     def values(self, rewards: Floats) -> Floats:
@@ -39,18 +40,20 @@ class Passage:
             with suppress(Stalled):
                 if self._in_floats and self._in_floats[1] < _LONGEST_IN_PAIRS:
                     return self._chain.values(rewards, self._in_floats[0].values, guess)
-            if not self._in_floats:
-                raise NoAnswerError("Play can last over 1e250 steps, too long to compare actions.")
-            parts = np.zeros((3 + int(np.log10(self._in_floats[1]) / 15), len(rewards)))
-            try:
-                with _decimals(16 * len(parts) + 10):
-                    rest = Eliminated(self._chain, in_decimals=True).values(rewards)
-                    for part in parts:
-                        part[:] = _finite(rest.astype(float))
-                        rest = rest - np.array([decimal.Decimal(each) for each in part])
-            except Stalled:
-                raise self._too_hard() from None
-            return parts
+        return self.finest_values(rewards)
+
+    def finest_values(self, rewards: Floats) -> Floats:
+        """Like `fine_values`, with parts that span the whole range of floats. It is slow."""
+        parts = np.zeros((_MOST_PARTS, len(rewards)))
+        with self._decimals(16 * _MOST_PARTS):
+            solved = Eliminated(self._chain, in_decimals=True)
+            if solved.values(self._chain.leaving).max() > 1e305:
+                raise NoAnswerError("Play can last over 1e305 steps, too long to compare actions.")
+            rest = solved.values(rewards)
+            for part in parts:
+                part[:] = _finite(rest.astype(float))
+                rest = rest - np.array([decimal.Decimal(each) for each in part])
+        return parts
 
     def visits(self, arrivals: Floats, groups: Ints | None = None) -> Floats:
         """The expected visits to each state; or with `groups`, its share of its group's visits."""
@@ -83,9 +86,15 @@ class Passage:
         with suppress(Stalled, FloatingPointError):
             if self._in_floats and np.isfinite(found := work(self._in_floats[0])).all():
                 return found
+        with self._decimals(19):
+            return work(Eliminated(self._chain, in_decimals=True))
+
+    @contextmanager
+    def _decimals(self, digits: int) -> Iterator[None]:
+        widest = decimal.Context(digits, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
         try:
-            with _decimals(19):
-                return work(Eliminated(self._chain, in_decimals=True))
+            with decimal.localcontext(widest):
+                yield
         except Stalled:
             raise self._too_hard() from None
 
@@ -94,14 +103,6 @@ class Passage:
             f"This chain of {len(self._chain):,} states cannot be solved: play moves between its "
             "parts too rarely for iteration, and they are too large and tangled to eliminate."
         )
-
-
-def _decimals(digits: int) -> AbstractContextManager[decimal.Context]:
-    return decimal.localcontext(
-        decimal.Context(
-            digits, decimal.ROUND_HALF_EVEN, decimal.MIN_EMIN, decimal.MAX_EMAX, traps=[]
-        )
-    )
 
 
 def _finite(values: Floats) -> Floats:

@@ -5,7 +5,7 @@ It subtracts, so it loses a digit for each tenfold of the chain's lifetime. A st
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy import sparse
@@ -63,38 +63,51 @@ def _lifetime(chain: Fading, solve: Solve) -> float:
 
 
 def _methods(chain: Fading) -> Iterator[Method]:
-    moves, leaving, size = chain.moves, chain.leaving, len(chain)
-    is_sparse = sparse.issparse(moves)
-    is_simple = size <= _FEW_STATES or (is_sparse and np.diff(moves.indptr).max() <= 1)
-    if not is_simple:
-        back = moves.T
-        ahead = partial(_iterated, lambda values: values - moves @ values / leaving)
-        behind = partial(_iterated, lambda jumps: jumps - back @ (jumps / leaving))
-        yield lambda right: ahead(right / leaving), lambda right: behind(right) / leaving
-    # Pivots stay on the diagonal, which keeps a huge value out of the states that cannot reach it.
-    if not is_sparse:
-        factors, pivots, _ = lapack.dgetrf((np.diag(leaving) - moves).T, overwrite_a=True)
-        yield (
-            lambda right: lapack.dgetrs(factors, pivots, right, trans=1)[0],
-            lambda right: lapack.dgetrs(factors, pivots, right)[0],
-        )
-    elif is_simple or _band(moves) <= _WIDEST_BAND:
-        try:
-            factored = linalg.splu((sparse.diags_array(leaving) - moves).T, diag_pivot_thresh=0)
-        except RuntimeError:  # It is singular, in floats.
-            return
-        yield partial(factored.solve, trans="T"), factored.solve
+    """Each that is worth a try, the likeliest to be quick first."""
+    moves, size = chain.moves, len(chain)
+    if not sparse.issparse(moves):
+        if size > _FEW_STATES:
+            yield _iterating(chain, partial(linalg.bicgstab, maxiter=50))
+        yield _dense_factors(chain)
+        return
+    band = cache(partial(_band, moves))
+    is_simple = size <= _FEW_STATES or np.diff(moves.indptr).max() <= 1
+    if not (is_simple := is_simple or (size <= 10 * _FEW_STATES and 8 * band() <= size)):
+        yield _iterating(chain, partial(linalg.bicgstab, maxiter=100))
+    if is_simple or band() <= min(_WIDEST_BAND, size / 8):
+        with suppress(RuntimeError):  # It is singular, in floats.
+            system = sparse.diags_array(chain.leaving) - moves
+            factors = linalg.splu(system.T, diag_pivot_thresh=0)
+            yield partial(factors.solve, trans="T"), factors.solve
+    else:
+        yield _iterating(chain, partial(linalg.lgmres, maxiter=10))
 
 
-def _iterated(times: Solve, right: Floats) -> Floats:
-    """The vector that `times` takes to about `right`."""
-    if not (scale := abs(right).max()):
-        return right
-    system, right = linalg.LinearOperator((len(right),) * 2, times, dtype=float), right / scale
-    found, unfinished = linalg.lgmres(system, right, rtol=1e-9, maxiter=8)
-    if unfinished and not abs(times(found) - right).max() < 1e-4:
-        raise Stalled
-    return np.asarray(found * scale)
+def _dense_factors(chain: Fading) -> Method:
+    # The transpose needs no pivoting, which would carry a huge value where play cannot.
+    factors, pivots, _ = lapack.dgetrf((np.diag(chain.leaving) - chain.moves).T, overwrite_a=True)
+    return (
+        lambda right: lapack.dgetrs(factors, pivots, right, trans=1)[0],
+        lambda right: lapack.dgetrs(factors, pivots, right)[0],
+    )
+
+
+def _iterating(chain: Fading, krylov: Callable[..., tuple[Floats, int]]) -> Method:
+    moves, back, leaving = chain.moves, chain.moves.T, chain.leaving
+
+    def solve(times: Solve, right: Floats) -> Floats:
+        if not (scale := abs(right).max()):
+            return right
+        system, right = linalg.LinearOperator(moves.shape, times, dtype=float), right / scale
+        found = krylov(system, right, rtol=1e-8)[0]
+        if not abs(times(found) - right).max() < 1e-4:
+            raise Stalled
+        return np.asarray(found * scale)
+
+    return (
+        lambda right: solve(lambda values: values - moves @ values / leaving, right / leaving),
+        lambda right: solve(lambda jumps: jumps - back @ (jumps / leaving), right) / leaving,
+    )
 
 
 def _band(moves: sparse.csr_array) -> int:
