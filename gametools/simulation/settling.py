@@ -12,6 +12,7 @@ from gametools.simulation.play.solved import final_play
 from gametools.simulation.recorders.patience import LAST_CHANGE
 from gametools.simulation.recorders.timeline import (
     SETTLED_DISTANCE,
+    distances_in_time,
     policy_distance,
     policy_settled_at,
 )
@@ -31,18 +32,19 @@ _COMPARED_STATES = 1_000
 
 @np.errstate(under="ignore")
 def finished_at(run: Run, training: Training) -> int | None:
-    """The checkpoint from which the policy stood still, if learning had finished by then."""
+    """The time from which the policy stood still, if learning had finished by then."""
     if training.out_of_patience:
         has_moved = _from_untrained(training) >= HARDLY_MOVED
         return _last_change(run) if has_moved or _is_equilibrium(run) else None
-    checkpoints, distance = run.records["checkpoints"], run.records["policy_distance"]
-    if (at_rest := policy_settled_at(checkpoints, distance)) is None:
+    times, distance = distances_in_time(run.records)
+    if (at_rest := policy_settled_at(times, distance)) is None:
         return None
     whole_way = SETTLED_DISTANCE / _LEFT_TO_GO
-    if (moved := distance.max()) < whole_way:
+    # Not by the looks, at which a state that is yet to be met would seem to have moved.
+    if (moved := run.records["policy_distance"].max()) < whole_way:
         moved = max(moved, _from_untrained(training))
     if moved >= HARDLY_MOVED and run.records["value_growth"][0] <= SPREADING:
-        settled = policy_settled_at(checkpoints, distance * max(1, whole_way / moved))
+        settled = policy_settled_at(times, distance * max(1, whole_way / moved))
         if settled is not None:
             return settled
     return at_rest if _is_equilibrium(run) else None

@@ -5,6 +5,7 @@ import time
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -77,10 +78,12 @@ class Training:
         makers += [lambda _: self._watch] if self.patience else []
         team_rng, world_rng, *rngs = np.random.default_rng(self.seed).spawn(2 + len(makers))
         setups = [Setup(spec, plan.scenario, team, self.checkpoints, rng) for rng in rngs]
+        started = list(map(start_recorder, makers, setups))
+        self._timeline = cast(Timeline, started[0])
         self.parts = Parts(
             team=team,
             world=world,
-            recorder=together(list(map(start_recorder, makers, setups))),
+            recorder=together(started),
             seen=seen,
             log=EpisodeLog.empty(spec),
             state=np.full(1, -1),
@@ -116,10 +119,10 @@ class Training:
         spec, steps = self.plan.spec, chunk or 100
         by_steps = spec.unit == "steps"
         engine = Engine(spec, stays_plain=self._guard_compiled)
-        checkpoints = self.checkpoints.tolist()
+        checkpoints, looks = self.checkpoints.tolist(), [*self._timeline.looks.tolist(), _NO_LIMIT]
         while self.done < spec.length and not self.out_of_patience:
-            number = bisect_right(checkpoints, self.done)
-            mark, seen = checkpoints[number], self.parts.seen
+            number, look = bisect_right(checkpoints, self.done), bisect_right(looks, self.done)
+            mark, seen = min(checkpoints[number], looks[look]), self.parts.seen
             loop = engine.loop_for(self.parts)
             first, started = int(seen.steps[0]), time.perf_counter()
             last_step = min(first + steps, mark if by_steps else _NO_LIMIT, self._patient_until)
@@ -137,7 +140,9 @@ class Training:
                 log = self.parts.log
                 under_way = not by_steps and log.lengths[log.finished()] > 0
                 self.checkpoints[number] = self.done + under_way
-            if self.done == mark or self.out_of_patience:
+            if self.done == looks[look]:
+                self._timeline.look(self.parts.seen, self.parts.team, look)
+            if self.done == checkpoints[number] or self.out_of_patience:
                 self.parts.recorder.checkpoint(self.parts.seen, self.parts.team, number)
             yield self.done
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -40,6 +42,35 @@ def test_standing_still_counts_after_learning_or_at_an_equilibrium(
     run = gt.simulate(game, learner, steps=1_000, **settings)
     assert (run.converged_at is not None) == converged
     assert ("hardly moved" in repr(gt.convergence(run))) != converged
+
+
+@pytest.mark.parametrize("unit", ["steps", "episodes"])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_time_of_the_same_learning_does_not_grow_with_the_training(plain, unit, seed):
+    game = gt.MarkovGame(
+        np.broadcast_to([0, 1], (2, 2, 2, 2)), [[[[2, 1], [1, 0]]] * 2] * 2, terminal=[1]
+    )
+    settings = {"epsilon": 0.3, "final_epsilon": 0.3, "seed": seed, "diagnostics": False}
+    # The short run has a checkpoint at every step.
+    short, long = (gt.simulate(game, "friend-q", **settings, **{unit: n}) for n in (40, 4_000))
+    assert short.converged_at <= long.converged_at <= 5 / 3 * short.converged_at
+    assert len(long.records["checkpoints"]) == 40
+
+
+def test_a_time_that_is_only_the_first_checkpoint_says_so(plain):
+    run = gt.simulate("stag-hunt", "friend-q", steps=4_000)
+    found = gt.convergence(run)
+    assert run.converged_at < 100 and found.at_the_latest == ("equilibria_settled_at",)
+    assert f"settled by 100, and the policy settled at {run.converged_at}." in repr(found)
+    before_looks = {name: array for name, array in run.records.items() if "look" not in name}
+    saved_long_ago = replace(run, records=before_looks, converged_at=100)
+    assert repr(gt.convergence(saved_long_ago)).startswith("Converged by 100 steps.")
+
+
+def test_a_policy_that_never_moves_is_not_fooled_by_states_that_are_met_late(plain):
+    rewards = np.broadcast_to([[2.0, 1], [1, 0]], (9, 2, 2, 2))
+    model = gt.MarkovGame(np.full((9, 2, 2, 9), 1 / 9), rewards, 0)
+    assert gt.simulate(model, "independent-q", alpha=0, steps=4_000).converged_at is None
 
 
 def test_values_that_are_still_spreading_are_not_the_end(plain):

@@ -18,6 +18,7 @@ from gametools.solvers.pure.tolerance import checked_tolerance
 from gametools.text.numbers import percent_text
 
 LEAST_COVERED = 0.5  # Of the last steps, for recorded states that are no fair sample.
+_TIMES = "converged_at", "equilibria_settled_at", "policy_settled_at"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +35,8 @@ class Convergence:
         policy_settled_at: From when the policy stood still, or None.
         decidable: Whether the recorded states hold enough of the play to say what settled.
         unfinished: Why play that stood still has not converged, or else "".
+        at_the_latest: The names of the times that are only the first checkpoint, and so may have
+            come sooner.
     """
 
     curves: pd.DataFrame
@@ -45,6 +48,7 @@ class Convergence:
     tol: Number
     decidable: bool
     unfinished: str
+    at_the_latest: tuple[str, ...]
 
     @property
     def converged(self) -> bool:
@@ -52,28 +56,33 @@ class Convergence:
 
     def summary(self) -> dict[str, Any]:
         """The three times, and each curve's last value, as plain data for JSON."""
-        times = "converged_at", "equilibria_settled_at", "policy_settled_at"
         last = self.curves.iloc[-1].drop(
             ["states", "unsettled", "policy_distance"], errors="ignore"
         )
-        found = {name: getattr(self, name) for name in times} | {"states": len(self.states)}
+        found = {name: getattr(self, name) for name in _TIMES} | {"states": len(self.states)}
         return found | {name: float(x) if np.isfinite(x) else None for name, x in last.items()}
 
     def __repr__(self) -> str:
-        def when(subject: str, at: int | None) -> str:
-            return f"{subject} had not settled" if at is None else f"{subject} settled at {at:,}"
+        def time(name: str) -> str:
+            return f"{'by' if name in self.at_the_latest else 'at'} {getattr(self, name):,}"
+
+        def when(subject: str, name: str) -> str:
+            has_settled = getattr(self, name) is not None
+            return (
+                f"{subject} settled {time(name)}" if has_settled else f"{subject} had not settled"
+            )
 
         text = f"Not converged in {self.curves.index[-1]:,} {self.unit}."
         if self.converged:
-            text = f"Converged at {self.converged_at:,} {self.unit}."
+            text = f"Converged {time('converged_at')} {self.unit}."
         if self.unfinished:
             return f"{text} Play stood still, but {self.unfinished}."
         if self.decidable:
-            parts = [when("The equilibria", self.equilibria_settled_at)]
+            parts = [when("The equilibria", "equilibria_settled_at")]
             if "policy_distance" in self.curves:
-                parts.append(when("the policy", self.policy_settled_at))
+                parts.append(when("the policy", "policy_settled_at"))
             text += f" {', and '.join(parts)}."
-        if self.converged_at == self.curves.index[0] and "policy_distance" not in self.curves:
+        if "converged_at" in self.at_the_latest and "policy_distance" not in self.curves:
             text += " That is the first checkpoint, so it may be that nothing ever moved."
         if (covered := self.curves.iloc[-1].get("covered", 1.0)) < 1:
             share = percent_text(covered, 1)
@@ -119,17 +128,23 @@ def convergence(source: Run | History, *, tol: Number = 0) -> Convergence:
         return policy_settled_at(past.at, curves[curve].to_numpy())
 
     equilibria, policy, unfinished = settled_at("unsettled"), settled_at("policy_distance"), ""
+    finer: tuple[str, ...] = ()  # The times that do not come from the checkpoints.
     if isinstance(source, Run):
         converged_at = source.converged_at
+        if "looks" in source.records or hasattr(source.scenario, "converged_at"):
+            finer = ("converged_at",)
         if source.scenario is not None and not hasattr(source.scenario, "converged_at"):
             # The run's own test was of the policy, so there is one answer and not two.
             policy, unfinished = converged_at, why_unfinished(source)
+            finer += ("policy_settled_at",) if finer else ()
     elif equilibria is None or np.isnan(past.policy).all():
         converged_at = equilibria
     elif policy is not None and _moved(past, curves, weights) < HARDLY_MOVED:
         converged_at, unfinished = None, "the policy has hardly moved"
     else:
         converged_at = None if policy is None else max(equilibria, policy)
+    times = zip(_TIMES, (converged_at, equilibria, policy), strict=True)
+    at_the_latest = tuple(name for name, at in times if at == past.at[0] and name not in finer)
     curves = curves.dropna(axis="columns", how="all")
     return Convergence(
         curves=curves,
@@ -141,6 +156,7 @@ def convergence(source: Run | History, *, tol: Number = 0) -> Convergence:
         tol=tol,
         decidable=decidable,
         unfinished=unfinished,
+        at_the_latest=at_the_latest,
     )
 
 
