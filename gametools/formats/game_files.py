@@ -1,6 +1,5 @@
 """Reading and writing one game. The file's suffix chooses the format."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,10 +7,12 @@ from typing import TYPE_CHECKING
 from gametools.errors import InputError, look_up, unknown
 from gametools.files import write_text
 from gametools.formats import numpy_files, paths, sheets
-from gametools.formats.csv.columns import has_one_payoff, role_of
+from gametools.formats.csv.columns import has_one_payoff
 from gametools.formats.csv.grid import grid_text, parse_grid, payoff_pair
+from gametools.formats.csv.headings import role_of
 from gametools.formats.csv.rows import parse_rows
 from gametools.formats.csv.sheet import Sheet, looks_numeric
+from gametools.formats.csv.summaries import refuse_summaries
 from gametools.formats.csv.writer import game_rows_text
 from gametools.formats.json_game import json_text, parse_json
 from gametools.formats.nfg import nfg_outcome_text, nfg_payoff_text, parse_nfg
@@ -59,16 +60,13 @@ def read_game(
     """
     if kind is not None and kind not in KINDS:
         raise unknown("kind", kind, KINDS)
-    sheets.check_sheet_name(path, sheet)
-    if not isinstance(path, str | os.PathLike):
-        cells = sheets.frame_sheet(path)
-        with paths.errors_about(sheets.FRAME):
+    if sheets.is_sheet(path):
+        with sheets.opened(path, sheet) as cells:
             return _game_in(cells, kind)
+    sheets.check_sheet_name(path, sheet)
     with paths.errors_about(path := Path(path)):
         paths.check_exists(path)
         suffix = paths.format_of(path, [".nfg", ".json", *sheets.SUFFIXES, ".npy", ".npz"])
-        if suffix in sheets.SUFFIXES:
-            return _game_in(sheets.read_sheet(path, sheet), kind)
         if suffix == ".json":
             return parse_json(paths.read_text(path), kind)
         if suffix != ".nfg":
@@ -126,12 +124,14 @@ def find_game(name_or_path: PathLike, *, kind: str | None = None, sheet: str | N
 def _game_in(sheet: Sheet, kind: str | None) -> Game:
     """The game in a grid, or in a row for each joint action."""
     if _is_grid_of_numbers(sheet, kind) if kind else _is_grid(sheet):
-        return parse_grid(sheet, kind)
+        return parse_grid(sheet.whole(), kind)
     games = parse_rows(sheet, kind)
     if len(games) > 1:
         raise InputError("This is a Q-table. Open it with `gametools inspect` or read_stage_games.")
     game = games[0]
     game.title = sheet.title
+    if kind:  # As in a pivot table that was stacked.
+        refuse_summaries(game, kind, lambda player, action: sheet.rows[0].line)
     return game
 
 
@@ -156,8 +156,10 @@ def _is_grid_of_numbers(sheet: Sheet, kind: str) -> bool:
     """Like `_is_grid`, for a game with one number for each joint action."""
     line, headings = sheet.rows[0]
     roles = [role_of(heading) for heading in headings if len(heading) > 1]
-    if has_one_payoff(headings):
-        return False
+    if has_one_payoff(headings):  # Or else it is the label of a column, such as Reward.
+        is_corner = "\\" in headings[0] or " / " in headings[0]
+        is_corner |= not (headings[0] or looks_numeric(sheet.rows[:2][-1].cells[0]))
+        return is_corner and "action" not in roles
     roles_of_all = [role_of(heading) for heading in headings]
     if "payoff" in roles and ("state" in roles or roles_of_all.count("action") > 1):
         raise error_on_line(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gametools.errors import InputError
+from gametools.formats.number_lists import number_list
 from gametools.formats.numerals import error_on_line, numerals, parse_number
 from gametools.formats.paths import refuse_misspellings
 from gametools.games.game import Game
@@ -18,9 +19,14 @@ _KEYS = ("title", "players", "actions", "payoffs", "legal", "visits")
 def parse_json(text: str, kind: str | None = None) -> Game:
     """The game in JSON text. A payoff is a number, or a string such as "1/3"."""
     with json_errors():
+        decimals: list[str] = []  # They are gathered first, to be read all at once.
+        json.loads(text, parse_float=decimals.append, parse_int=len)
+        exact = iter(
+            number_list(decimals, lambda k: text.count("\n", 0, text.find(decimals[k])) + 1)
+        )
         found = json.loads(
             text,
-            parse_float=parse_number,
+            parse_float=lambda _: next(exact),
             parse_int=parse_number,
             object_pairs_hook=lower_case_object,
         )
@@ -59,6 +65,8 @@ def lower_case_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def with_numbers(value: Any, place: str) -> Any:
     """Nested lists, with each string read as a number. `place` names the entry in an error."""
     if isinstance(value, list):
+        if {str, list}.isdisjoint(map(type, value)):
+            return value
         return [with_numbers(part, f"{place}[{index}]") for index, part in enumerate(value)]
     try:
         return parse_number(value.strip()) if isinstance(value, str) else value
@@ -87,4 +95,4 @@ def json_text(game: Game) -> str:
 
 
 def _nested(value: Any) -> str:
-    return value if isinstance(value, str) else f"[{', '.join(map(_nested, value))}]"
+    return f"[{', '.join(value if isinstance(value[0], str) else map(_nested, value))}]"

@@ -20,7 +20,7 @@ from gametools.errors import InputError
 from gametools.files import atomic_write, write_text
 from gametools.formats import json_game, numpy_files, paths
 from gametools.formats.paths import PathLike
-from gametools.games.markov import MarkovGame
+from gametools.games.markov import MarkovGame, is_mask
 from gametools.games.payoff_arrays import payoff_array
 from gametools.games.probabilities import real_array
 
@@ -135,14 +135,15 @@ def _from_json(text: str) -> dict[str, Any]:
                 raise InputError(f"{name} must be a {'number' if name == 'discount' else 'list'}.")
         for name in ("discount", "rewards"):
             given[name] = json_game.with_numbers(given[name], name)
-        shape = payoff_array(given["rewards"], "rewards", ["states", "players"]).shape
+        given["rewards"] = payoff_array(given["rewards"], "rewards", ["states", "players"])
+        shape = given["rewards"].shape
         states = _States(given.get("states"), shape[0])
         given["transitions"] = states.matrix(given["transitions"], (shape[0], *shape[2:]))
         if isinstance(start := given.get("start"), list | _Pairs):
             given["start"] = states.matrix(start, (), "start").toarray()[0]
         elif start is not None:
             given["start"] = states.number(start, "start")
-        if isinstance(ends := given.get("terminal"), list):
+        if isinstance(ends := given.get("terminal"), list) and not is_mask(ends, shape[0]):
             given["terminal"] = [states.number(end, "terminal") for end in ends]
         return given
 
@@ -155,31 +156,54 @@ class _States:
     """Reads the parts of a JSON file that refer to states, by name or by number."""
 
     def __init__(self, names: object, count: int) -> None:
-        self.count = count
+        self.count, self.names = count, names if isinstance(names, list) else []
+        if self.names and len(self.names) != count:
+            raise InputError(f"states needs {count:,} names, not {len(self.names):,}.")
         self.numbers: dict[str, list[int]] = {}
-        for number, name in enumerate(names if isinstance(names, list) else ()):
+        for number, name in enumerate(self.names):
             self.numbers.setdefault(str(name), []).append(number)
+        # With the names 1, 2 and 3, the text "0" is a sign that "1" is not meant as a name.
+        self.names_pass_for_numbers = any(
+            self._is_number(name) and own != [int(name)] for name, own in self.numbers.items()
+        )
 
     def number(self, state: Any, place: str) -> Any:
-        """The number for a state's text. A name counts before a numeral. Other values stay."""
-        if not isinstance(state, str):
+        """The number for a state's name or number. Text is a name first. Other values stay."""
+        if type(state) not in (str, int):
             return state
-        if len(numbers := self.numbers.get(state, [])) > 1:
+        if len(numbers := self.numbers.get(str(state), [])) > 1:
             raise InputError(f"{place} has {state!r:.40}, which is the name of several states.")
+        if isinstance(state, int):
+            if numbers and -self.count <= state < self.count and state % self.count != numbers[0]:
+                raise InputError(
+                    f"{place} has {state}, which may be the state named {state}, or the one named "
+                    f"{self.names[state]} if they are counted from 0. Put the name in quotation "
+                    "marks."
+                )
+            return numbers[0] if numbers else state
         if numbers:
             return numbers[0]
-        if re.fullmatch("[0-9]{1,18}", state) and int(state) < self.count:
-            return int(state)
-        raise InputError(f"{place} has {state!r:.40}, which is no state's name or number.")
+        if not self._is_number(state):
+            raise InputError(f"{place} has {state!r:.40}, which is no state's name or number.")
+        if self.names_pass_for_numbers:
+            raise InputError(
+                f"{place} has {state!r}, which is no state's name. Where states are named by "
+                "numbers, use those names."
+            )
+        return int(state)
+
+    def _is_number(self, text: str) -> bool:
+        return bool(re.fullmatch("[0-9]{1,18}", text)) and int(text) < self.count
 
     def matrix(self, nested: Any, shape: tuple[int, ...], name: str = "transitions") -> Any:
         """A sparse row for each innermost list or object. `shape` is that of the lists around."""
         chances: list[Any] = []
         successors: list[int] = []
         starts = [0]
+        met: dict[str, int] = {}
         for place, row in _innermost(nested, shape, name):
             if isinstance(row, _Pairs):
-                own = [self.number(state, place) for state, _ in row]
+                own = [met.get(k) or met.setdefault(k, self.number(k, place)) for k, _ in row]
                 if len(set(own)) < len(own):
                     raise InputError(f"{place} gives one state twice.")
                 successors += own

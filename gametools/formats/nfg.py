@@ -10,18 +10,23 @@ action varies fastest, so the payoffs are the array (players, a1, ..., an) in Fo
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from itertools import islice
 
+import numpy as np
+
+from gametools.arrays import Array
 from gametools.errors import InputError
-from gametools.exact import Number
-from gametools.formats.numerals import error_on_line, numerals, parse_number_on_line
+from gametools.formats.number_lists import in_lots, parse_numbers
+from gametools.formats.numerals import error_on_line, numerals
 from gametools.games.checks import check_size
 from gametools.games.game import Game
-from gametools.games.payoff_arrays import number_array
 
 # A quoted name, a brace or a word. Commas count as spaces. A lone quote opens an endless name.
 _TOKEN = re.compile(r'"(?:\\"|[^"])*+"|[{}"]|[^\s{}",]+')
+_NO_NUMBERS = {"{", "}", ""}
+_WHOLE = re.compile("[0-9]{1,30}")
 
 
 class _Tokens:
@@ -31,22 +36,26 @@ class _Tokens:
     """
 
     def __init__(self, text: str) -> None:
-        self._text, self._matches, self._place = text, _TOKEN.finditer(text), 0
-        self.current, self.line = "", 1
-        self.take()
+        self._text, self._all, self.place = text, [*_TOKEN.findall(text), ""], 0
+        self.current = self._all[0]
+        if '"' in self._all:
+            line = self.line_of(self._all.index('"'))
+            raise error_on_line(line, "A name has no closing quotation mark.")
 
-    def take(self) -> str:
-        taken, self.current = self.current, ""
-        if match := next(self._matches, None):
-            self.line += self._text.count("\n", self._place, match.start())
-            self.current, self._place = match[0], match.start()
-        if self.current == '"':
-            raise error_on_line(self.line, "A name has no closing quotation mark.")
+    def line_of(self, place: int) -> int:
+        """The line of a token, or of the last if the file has ended. It is slow, so for errors."""
+        starts = (found.start() for found in islice(_TOKEN.finditer(self._text), place + 1))
+        return self._text.count("\n", 0, max(starts, default=0)) + 1
+
+    def take(self, count: int = 1) -> str:
+        """Move on by some tokens, and give the first."""
+        taken, self.place = self.current, min(self.place + count, len(self._all) - 1)
+        self.current = self._all[self.place]
         return taken
 
     def expected(self, what: str) -> InputError:
         found = f"found {self.current!r:.40}" if self.current else "the file ends"
-        return error_on_line(self.line, f"Expected {what}, but {found}.")
+        return error_on_line(self.line_of(self.place), f"Expected {what}, but {found}.")
 
     def word(self, choices: Iterable[str], what: str) -> None:
         if self.current.upper() not in choices:
@@ -66,13 +75,21 @@ class _Tokens:
         self.word(["}"], f"a quoted name, or '}}' after {what}")
         return names
 
-    def number(self, what: str) -> Number:
-        if self.current[:1] in '{}"':
-            raise self.expected(what)
-        return parse_number_on_line(self.line, self.take())
+    def skip_payoffs(self, count: int) -> range:
+        """The places of the next few tokens, which `numbers` can read later."""
+        start, own = self.place, self._all[self.place : self.place + count]
+        if not _NO_NUMBERS.isdisjoint(own):
+            self.take(found := next(k for k, text in enumerate(own) if text in _NO_NUMBERS))
+            raise self.expected(f"payoff {found + 1} of {count}")
+        self.take(count)
+        return range(start, self.place)
+
+    def numbers(self, places: Sequence[int]) -> Array:
+        texts = [self._all[place] for place in places]
+        return parse_numbers(in_lots(texts), lambda k: self.line_of(places[k]))
 
     def whole_number(self, what: str, most: float = math.inf) -> int:
-        if not re.fullmatch("[0-9]{1,30}", self.current) or int(self.current) > most:
+        if not _WHOLE.fullmatch(self.current) or int(self.current) > most:
             raise self.expected(what)
         return int(self.take())
 
@@ -92,11 +109,10 @@ def parse_nfg(text: str) -> Game:
     if tokens.current == "{":
         payoffs = _outcome_form(tokens, len(players), cells)
     else:
-        count = len(players) * cells
-        payoffs = [tokens.number(f"payoff {k + 1} of {count}") for k in range(count)]
+        payoffs = tokens.numbers(tokens.skip_payoffs(len(players) * cells))
     tokens.word([""], f"the end of the file after {cells} joint actions")
     return Game(
-        number_array(payoffs).reshape(len(players), *shape, order="F"),
+        payoffs.reshape(len(players), *shape, order="F"),
         players=players,
         actions=actions or [range(1, count + 1) for count in shape],
         title=title,
@@ -105,7 +121,7 @@ def parse_nfg(text: str) -> Game:
 
 def _actions(tokens: _Tokens, players: int) -> tuple[list[int], list[list[str]] | None]:
     """Each player's number of actions, and the names if the file has them."""
-    line, owners, actions = tokens.line, [f"player {k + 1}" for k in range(players)], None
+    start, owners, actions = tokens.place, [f"player {k + 1}" for k in range(players)], None
     tokens.word(["{"], "'{' before the actions")
     if tokens.current == "{":
         actions = [tokens.names(f"the actions of {owner}") for owner in owners]
@@ -116,25 +132,23 @@ def _actions(tokens: _Tokens, players: int) -> tuple[list[int], list[list[str]] 
     try:
         check_size(shape)
     except InputError as error:
-        raise error_on_line(line, str(error)) from None
+        raise error_on_line(tokens.line_of(start), str(error)) from None
     return shape, actions
 
 
-def _outcome_form(tokens: _Tokens, players: int, cells: int) -> list[Number]:
-    outcomes: list[list[Number]] = [[0] * players]
+def _outcome_form(tokens: _Tokens, players: int, cells: int) -> Array:
+    places: list[int] = []
     tokens.take()
     while tokens.current == "{":
         tokens.take()
         tokens.name("the outcome's name")
-        outcomes.append([tokens.number(f"the payoff of player {k + 1}") for k in range(players)])
-        tokens.word(["}"], f"'}}' after an outcome's {players} payoffs")
+        places += tokens.skip_payoffs(players)
+        tokens.word(["}"], "'}' after an outcome's payoff for each player")
     tokens.word(["}"], "an outcome, or '}' after the last")
-    last = len(outcomes) - 1
-    payoffs: list[Number] = []
-    for cell in range(cells):
-        what = f"an outcome from 0 to {last} for joint action {cell + 1} of {cells}"
-        payoffs += outcomes[tokens.whole_number(what, last)]
-    return payoffs
+    outcomes = tokens.numbers(places).reshape(-1, players)
+    what = f"an outcome from 0 to {len(outcomes)} for each of {cells} joint actions"
+    chosen = [tokens.whole_number(what, len(outcomes)) for _ in range(cells)]
+    return np.asarray(np.insert(outcomes, 0, 0, axis=0)[chosen].ravel())
 
 
 def nfg_payoff_text(game: Game) -> str:

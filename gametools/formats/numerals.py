@@ -1,9 +1,11 @@
 """Numbers as text, with no digit lost in either direction."""
 
-import math
 import re
 from decimal import Decimal
 from fractions import Fraction
+
+import numpy as np
+import orjson
 
 from gametools.arrays import Array
 from gametools.errors import InputError
@@ -15,6 +17,12 @@ _DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _NUMERAL = re.compile(
     r"[-+]?(?:[0-9]++/[0-9]++|(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?0*(?P<power>[0-9]+))?)"
 )
+
+
+class LineError(InputError):
+    """A problem on one line of a file."""
+
+    line: int
 
 
 def is_numeral(text: str) -> bool:
@@ -35,7 +43,8 @@ def parse_number(text: str) -> Number:
                 "unless you type an apostrophe before it."
             )
         raise InputError(f"{text!r:.40} is not a number. Write one like 3, -0.25, 1e-6 or 2/3.")
-    if max(map(len, text.lstrip("+-").split("/"))) > MAX_DIGITS or len(match["power"] or "") > 3:
+    is_long = len(text) > MAX_DIGITS and max(map(len, text.lstrip("+-").split("/"))) > MAX_DIGITS
+    if is_long or len(match["power"] or "") > 3:
         raise InputError(
             f"{text!r:.40} is past the limit of {MAX_DIGITS:,} digits, or 3 in the exponent."
         )
@@ -47,26 +56,29 @@ def parse_number(text: str) -> Number:
     if text.lstrip("+-").isdigit():
         return int(text)
     near = float(text)
-    if math.isfinite(near) and (repr(near) == text or Decimal(repr(near)) == Decimal(text)):
+    if (again := repr(near)) == text or Decimal(again) == Decimal(text):
         return int(near) if near.is_integer() and abs(near) < 2**53 else near
     return Fraction(Decimal(text))
 
 
-def parse_number_on_line(line: int, text: str) -> Number:
-    """`parse_number`, with the line named in an error."""
-    try:
-        return parse_number(text)
-    except InputError as error:
-        raise error_on_line(line, str(error)) from None
-
-
 def error_on_line(line: int, problem: str) -> InputError:
     """The error for a problem on one line of a file."""
-    return InputError(f"line {line}: {problem}")
+    error = LineError(f"line {line}: {problem}")
+    error.line = line
+    return error
+
+
+def shortest_texts(numbers: Array) -> bytes:
+    """Each machine number with a comma after it. An exponent has two digits, as most write it."""
+    flat = np.ascontiguousarray(numbers).ravel()
+    texts = orjson.dumps(flat, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] + b","
+    return re.sub(b"e-(?=.,)", b"e-0", texts) if b"e" in texts else texts
 
 
 def numerals(numbers: Array) -> list[str]:
-    """The exact text of each number, in C order."""
+    """The exact text of each finite number, in C order."""
+    if numbers.dtype in (np.float64, np.int64) and numbers.size:
+        return shortest_texts(numbers).decode().replace(".0,", ",").split(",")[:-1]
     if numbers.dtype != object:
         return [text.removesuffix(".0") for text in numbers.ravel().astype(str).tolist()]
     if any(max(abs(x.numerator), x.denominator) >= _TOO_LONG for x in numbers.flat):

@@ -65,6 +65,6 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise error_on_line(line, "This is not UTF-8 text. Save the file as UTF-8.") from None
-    if not text.strip():
+    if not text or text.isspace():
         raise InputError("The file is empty.")
     return text

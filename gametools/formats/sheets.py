@@ -4,24 +4,21 @@ import os
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gametools.arrays import Array
 from gametools.errors import InputError, unknown
 from gametools.formats import paths
 from gametools.formats.csv.grid import payoff_pair
-from gametools.formats.csv.sheet import (
-    Row,
-    Sheet,
-    looks_numeric,
-    parse_sheet,
-    tidy_cells,
-    titled_sheet,
-)
+from gametools.formats.csv.sheet import Sheet, looks_numeric
+from gametools.formats.csv.text_cells import TextCells
+from gametools.formats.frame_cells import FrameCells, cell_texts, column_values
 from gametools.formats.workbooks import Merge, checked_merges
 from gametools.text.words import listed
 
@@ -29,9 +26,29 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SUFFIXES = ".csv", ".tsv", ".xlsx"
-FRAME = "The DataFrame, whose headings are line 1"  # Stands for a file's name in errors.
+_FRAME = "The DataFrame, whose headings are line 1"  # Stands for a file's name in errors.
 _MOST_CELLS = 2**25  # From A1 to the last one used, since pandas fills in the empty ones.
 _DAMAGE = zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, SyntaxError, OSError
+
+
+@contextmanager
+def opened(source: Any, name: str | None = None) -> Iterator[Sheet]:
+    """The cells of a DataFrame, or of a file with one of the `SUFFIXES`.
+
+    `name` picks one of a workbook's sheets. Errors in the `with` block say where they are from.
+    """
+    check_sheet_name(source, name)
+    is_file = isinstance(source, str | os.PathLike)
+    frame = None if is_file else _frame_sheet(source)
+    with paths.errors_about(Path(source) if is_file else _FRAME):
+        sheet = frame or _file_sheet(Path(source), name)
+        with sheet.naming_merges():
+            yield sheet
+
+
+def is_sheet(source: object) -> bool:
+    """Whether it is for `opened`: a file with one of the `SUFFIXES`, or else no path at all."""
+    return not isinstance(source, str | os.PathLike) or Path(source).suffix.lower() in SUFFIXES
 
 
 def check_sheet_name(source: object, name: str | None) -> None:
@@ -41,49 +58,66 @@ def check_sheet_name(source: object, name: str | None) -> None:
         raise InputError("Only an .xlsx file has sheets to choose from.")
 
 
-def read_sheet(path: Path, name: str | None = None) -> Sheet:
-    """The cells of a file with one of the `SUFFIXES`. `name` picks one of a workbook's sheets."""
-    if path.suffix.lower() != ".xlsx":
-        return parse_sheet(paths.read_text(path))
+def _file_sheet(path: Path, name: str | None) -> Sheet:
+    paths.check_exists(path)
+    if paths.format_of(path, SUFFIXES) != ".xlsx":
+        text = TextCells(paths.read_text(path))
+        return Sheet.titled(text, text.delimiter)
     found = _worksheets(path, name)
     if len(found) > 1:
         raise InputError(
             f"Several sheets have cells: {listed(list(found))}. Save one in a file of its own, or "
             "name it with sheet= in Python, or with --sheet in `gametools solve` or `report`."
         )
-    rows = []
     for title, columns in found.items():
         with _workbook_errors():
-            _fill_down(columns, checked_merges(path, title))
-        rows = _rows(zip(*columns, strict=True))
-    if all(sum(map(bool, row.cells)) == 1 for row in rows):
-        raise InputError("There is no table: no row has more than one cell.")
-    return titled_sheet(rows, "\t")
+            _fill_down(columns, merges := checked_merges(path, title))
+        cells = FrameCells([own[0] for own in columns], [np.array(c[1:], object) for c in columns])
+        if any(sum(map(bool, row.cells)) > 1 for row in cells.rows()):
+            lines = {own.span: range(own.first + 1, own.last + 2) for own in merges}
+            return replace(Sheet.titled(cells, "\t"), merges=lines)
+    raise InputError("There is no table: no row has more than one cell.")
 
 
-def frame_sheet(frame: "pd.DataFrame") -> Sheet:
+def _frame_sheet(frame: "pd.DataFrame") -> Sheet:
     """A DataFrame's cells, with its columns' names as the first row."""
     import pandas as pd
 
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"Expected a path or a DataFrame, not {type(frame).__name__}.")
-    if frame.empty:
-        raise InputError("The DataFrame is empty.")
     if frame.columns.nlevels > 1:
         raise InputError("The DataFrame's columns have several levels. Give each one name.")
-    headings, columns = _texts(frame.columns), _columns(frame)
+    if frame.empty:
+        raise InputError("The DataFrame is empty.")
+    headings, columns = cell_texts(column_values(frame.columns)), _columns(frame)
     if headings[0] == "Unnamed: 0":  # What pandas calls an empty corner.
         headings[0] = ""
-    index = frame.index
-    only_counts = index.names == [None] and pd.api.types.is_integer_dtype(index)
-    if not (only_counts and _has_labels(headings[0], columns[0][0])):
-        names = ["" if name is None else str(name) for name in index.names]
+    if uses_index := _is_index_labels(frame, headings, cell_texts(columns[0][:1])[0]):
+        names = ["" if name is None else str(name) for name in frame.index.names]
         if frame.columns.name is not None and len(names) == 1:  # As `pivot` leaves them.
             names = [f"{names[0]} \\ {frame.columns.name}"]
-        headings, columns = names + headings, _columns(index.to_frame(index=False)) + columns
-    if not (rows := _rows([headings, *zip(*columns, strict=True)])):
+        headings, columns = names + headings, _columns(frame.index.to_frame(index=False)) + columns
+    if not (sheet := Sheet.of(FrameCells(headings, columns))).rows:
         raise InputError("The DataFrame is empty.")
-    return Sheet("", rows, "\t")
+    return replace(sheet, has_labels=uses_index)
+
+
+def _is_index_labels(frame: "pd.DataFrame", headings: list[str], first_cell: str) -> bool:
+    """Whether the index names the rows. If not, they are read as the same CSV file would be."""
+    index = frame.index
+    if index.names != [None] or index.dtype.kind not in "iu":
+        return True
+    if _has_labels(headings[0], first_cell):
+        return False
+    if index.min() != 0 or not isinstance(frame.columns[0], str) or headings[0] == "0":
+        return True
+    # The index is only what pandas counted, so it settles nothing.
+    if looks_numeric(headings[0]) or payoff_pair(headings[0]):
+        raise InputError(
+            f"The heading {headings[0]!r:.40} may be a label, or a payoff from the first "
+            "line of a file. Read such a file with header=None, or name the index with rename_axis."
+        )
+    return not looks_numeric(first_cell)
 
 
 def _has_labels(heading: str, first_cell: str) -> bool:
@@ -112,15 +146,15 @@ def _worksheets(path: Path, name: str | None) -> dict[str, list[list[str]]]:
                         f"the limit of {_MOST_CELLS:,} cells. Delete its unused rows and columns."
                     )
                 frame = pd.read_excel(file, title, header=None, dtype=object, na_filter=False)
-                found[title] = _columns(frame, missing="#ERROR")
+                found[title] = list(map(cell_texts, _columns(frame.mask(frame.isna(), "#ERROR"))))
     return {title: own for title, own in found.items() if any("".join(c).strip() for c in own)}
 
 
 def _fill_down(columns: list[list[str]], merges: list[Merge]) -> None:
     """Repeat each merged label in the rows that it spans, unless they are otherwise empty."""
     used = [any(cells) for cells in zip(*columns, strict=True)]
-    for column, first, last in merges:
-        if column < len(columns):
+    for _, column, first, last in merges:
+        if column is not None and column < len(columns):
             for row in range(first + 1, min(last + 1, len(used))):
                 columns[column][row] = columns[column][first] * used[row]
 
@@ -143,22 +177,5 @@ def _workbook_errors() -> Iterator[None]:
         ) from None
 
 
-def _rows(lines: Iterable[Iterable[str]]) -> list[Row]:
-    rows = (Row(line, tidy_cells(cells)) for line, cells in enumerate(lines, start=1))
-    return [row for row in rows if row.cells]
-
-
-def _columns(frame: "pd.DataFrame", missing: str = "") -> list[list[str]]:
-    return [_texts(column, missing) for _, column in frame.items()]
-
-
-def _texts(column: Any, missing: str = "") -> list[str]:
-    """Each value as a CSV file would spell it. `array` keeps a float32's own shortest digits."""
-    values = zip(column.array, column.isna(), strict=True)
-    return [missing if is_missing else _text(value) for value, is_missing in values]
-
-
-def _text(value: object) -> str:
-    if isinstance(value, tuple | list) or (isinstance(value, np.ndarray) and value.ndim):
-        return f"({', '.join(map(_text, value))})"
-    return str(value)
+def _columns(frame: "pd.DataFrame") -> list[Array]:
+    return [column_values(column) for _, column in frame.items()]

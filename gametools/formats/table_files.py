@@ -1,6 +1,5 @@
 """Reading and writing Q-tables. The file's suffix chooses the format."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -37,16 +36,14 @@ def read_stage_games(path: "PathLike | pd.DataFrame", *, sheet: str | None = Non
         >>> len(games), games.shape, int(games.state_visits[0])
         (10, (3, 3), 9)
     """
-    sheets.check_sheet_name(path, sheet)
-    if not isinstance(path, str | os.PathLike):
-        cells = sheets.frame_sheet(path)
-        with paths.errors_about(sheets.FRAME):
+    if sheets.is_sheet(path):
+        with sheets.opened(path, sheet) as cells:
             return parse_rows(cells)
+    sheets.check_sheet_name(path, sheet)
     with paths.errors_about(path := Path(path)):
         paths.check_exists(path)
-        if paths.format_of(path, [".npy", ".npz", *sheets.SUFFIXES]) in (".npy", ".npz"):
-            return numpy_files.read_table_arrays(path)
-        return parse_rows(sheets.read_sheet(path, sheet))
+        paths.format_of(path, [".npy", ".npz", *sheets.SUFFIXES])
+        return numpy_files.read_table_arrays(path)
 
 
 def write_stage_games(games: StageGames, path: PathLike) -> None:

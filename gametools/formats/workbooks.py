@@ -9,15 +9,16 @@ from gametools.errors import InputError
 
 
 class Merge(NamedTuple):
-    """Cells of one column that were merged. Rows and columns count from 0."""
+    """Cells that were merged. Rows and columns count from 0."""
 
-    column: int
+    span: str  # Such as B2:B3.
+    column: int | None  # None if they lie in several.
     first: int
     last: int
 
 
 def checked_merges(path: Path, title: str) -> list[Merge]:
-    """A sheet's merges down one column. A formula that was never computed is an error."""
+    """A sheet's merges. A formula that was never computed is an error."""
     from openpyxl.reader.excel import ExcelReader
     from openpyxl.worksheet.cell_range import CellRange
 
@@ -31,8 +32,10 @@ def checked_merges(path: Path, title: str) -> list[Merge]:
         no_value = {None, "", "0"} if is_pending else {None, ""}
         for _, node in iterparse(opened.enter_context(archive.open(parts[title]))):
             tag = node.tag.rpartition("}")[2]
-            if tag == "mergeCell" and (span := CellRange(node.get("ref"))).size["columns"] == 1:
-                merges.append(Merge(span.min_col - 1, span.min_row - 1, span.max_row - 1))
+            if tag == "mergeCell":
+                span = CellRange(node.get("ref"))
+                column = span.min_col - 1 if span.min_col == span.max_col else None
+                merges.append(Merge(span.coord, column, span.min_row - 1, span.max_row - 1))
             elif tag == "row":
                 for cell in node.iterfind("{*}c[{*}f]"):
                     if cell.findtext("{*}v") in no_value and cell.get("t") != "str":

@@ -67,6 +67,7 @@ class MarkovGame:
         self.discount: float = as_number("discount", discount, float, within=(0, 1))
 
         ends = np.zeros(count, bool)
+        terminal = np.asarray(terminal, bool) if is_mask(terminal, count) else terminal
         ends[checks.indices(terminal, count, "terminal")] = True
         self.terminal: Bools = checks.frozen(ends)
         self.legal: tuple[Bools, ...] = _checked_legal(legal, ends, self.shape)
@@ -175,6 +176,14 @@ class MarkovGame:
             f"<MarkovGame: {counted(len(self), 'state')} ({self.terminal.sum():,} terminal), "
             f"{shape_text(self.shape)} actions, discount {self.discount:g}>"
         )
+
+
+def is_mask(terminal: Any, count: int) -> bool:
+    """Whether it is a 0 or a 1 for each state. As numbers, those would repeat or leave no start."""
+    is_list = isinstance(terminal, list | tuple | np.ndarray) and np.iterable(terminal)
+    return (
+        is_list and len(terminal) == count and all(np.isscalar(x) and x in (0, 1) for x in terminal)
+    )
 
 
 def _checked_legal(

@@ -41,6 +41,7 @@ def payoff_array(values: Any, name: str, layout: Sequence[str]) -> Array:
     elif hasattr(values, "__array__"):
         array = _plain_array(values, name)
     else:
+        _refuse_unaligned_frames(values, name)
         array = frozen(_from_nested(values, name))
         _refuse_grid_of_tuples(values, array.shape, name, layout)
     if array.dtype == object and array.size and _is_list(array.flat[0]):
@@ -57,6 +58,22 @@ def payoff_array(values: Any, name: str, layout: Sequence[str]) -> Array:
     ):
         array = array.astype(array.dtype.newbyteorder("="), order="C")
     return frozen(array)
+
+
+def _refuse_unaligned_frames(values: Any, name: str) -> None:
+    """Refuse a DataFrame for each player if they have the same labels, but in other places."""
+    if not isinstance(values, list | tuple) or not all(hasattr(own, "iloc") for own in values):
+        return
+    axes = [[list(axis) for axis in own.axes] for own in values]
+    for other in axes[1:]:
+        is_turned = other != axes[0] and list(map(set, other)) == list(map(set, axes[0][::-1]))
+        if is_turned or any(
+            a != b and set(a) == set(b) for a, b in zip(axes[0], other, strict=False)
+        ):
+            raise InputError(
+                f"The DataFrames in {name} have their labels in different places. Line them up, "
+                "with .T or reindex_like, or pass .to_numpy() of each to go by position."
+            )
 
 
 def _refuse_grid_of_tuples(

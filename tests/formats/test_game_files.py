@@ -86,7 +86,7 @@ def test_in_nfg_the_first_players_action_varies_fastest(tmp_path, body):
         "U2;A2;Note;U1;A1\n1,5;L;x;3;U\n5;R;;0;U\n0;L;;-2;D\n1;R;;1;D",
         ",Al,Bo,Bo's payoff,Al's payoff,Note\n0,U,L,1.5,3\n1,D,R,1,1\n2,U,R,5,0\n3,D,L,0,-2",
         'Action,L,R\nU,"3,1.5","0,5"\nD,"\N{EN DASH}2,0","1,1"',
-        "Row,Col,first,second\nU,L,3,3/2\nU,R,0,5\nD,L,-2,0\nD,R,1,1",
+        "Row,Col,first score,second score\nU,L,3,3/2\nU,R,0,5\nD,L,-2,0\nD,R,1,1",
     ],
 )
 def test_csv_as_people_type_it(tmp_path, text):
@@ -105,6 +105,8 @@ def test_csv_as_people_type_it(tmp_path, text):
         "Firm A,Firm B,Profit B,Profit A",
         "A,B,uB,uA",
         "p2,p1,u1,u2",
+        "action_1,action_2,mean_return_2,mean_return_1",
+        "ACTION1,ACTION2,agent_2_episode_reward,agent_1_episode_reward",
     ],
 )
 def test_payoff_columns_go_to_the_players_that_they_name(tmp_path, headings):
@@ -165,6 +167,17 @@ ROWS = "a1,a2,u1,u2\n"
         ("csv", ROWS + "U,L,1,5,2", "line 2: There are 5 cells but 4 headings"),
         ("csv", ROWS + "U,L,1,2\nD,R,1,2", r"no row for the joint action \(U, R\)"),
         ("csv", ROWS + "U,L,1,2\nU,L,1,2", "line 3: .* already given on line 2"),
+        ("csv", "a1,a2,cost_1,cost_2\nU,L,1,2", "costs must be negated first"),
+        ("csv", "Al,Bo,Al's years,Bo's years\nU,L,1,2", r"and \[\] as payoffs"),
+        ("csv", "a1,a2,value_loss_1,value_loss_2\nU,L,1,2", r"and \[\] as payoffs"),
+        ("csv", "a1,a2,reward_min,reward_max\nU,L,1,2", r"and \[\] as payoffs"),
+        ("csv", "a1,a2,u1,u2,n_steps\nU,L,1,2,9", "'n_steps' may count each joint action's"),
+        ("csv", "a1,a2,payoff,payoff\nU,L,1,2", "do not say whose each is"),
+        ("csv", ",L\nU,1 2\nD,3 4\n\nU,5 6\nD,7 8", "line 5: 'U' comes twice"),
+        ("csv", ",L,R,Total\nU,1 2,3 4,4 6", "line 1: 'Total' would be read as an action"),
+        ("csv", ROWS + 'U,L,1,2\nU,R,1,"2', "line 3: A quotation mark is never closed"),
+        ("csv", ROWS + '"U\n",L,1,2\n\nU,R,1,"x,y"', "line 5: 'x,y' is not a number"),
+        ("csv", "a\0,\0b\0", "line 1: This is not UTF-8"),
         ("csv", "U,L,1,2\nU,R,1,2", "line 1: .* headings"),
         ("csv", "state,a1,q1\nx,U,1\ny,U,2", "This is a Q-table"),
         ("csv", " \n", "empty"),
@@ -200,6 +213,14 @@ def test_numpy_files_are_never_unpickled_or_believed(tmp_path):
         archive.writestr("payoffs.npy", header.getvalue())
     with pytest.raises(InputError, match="cut short"):
         read_game(tmp_path / "huge.npz")
+
+
+def test_no_grid_is_written_that_would_be_refused(tmp_path):
+    game = Game([[[1, 3, 2]]] * 2, actions=[["U"], ["Low", "High", "Average"]])
+    with pytest.raises(InputError, match="Use the form 'rows'"):
+        write_game(game, tmp_path / "g.csv")
+    write_game(game, tmp_path / "g.csv", "rows")
+    assert read_game(tmp_path / "g.csv") == game
 
 
 def test_a_game_is_found_by_name_or_path(tmp_path):

@@ -52,9 +52,33 @@ def test_json_as_a_person_writes_it(tmp_path):
     assert gt.read_markov_game(path) == MODEL
 
 
-def test_arrays_as_a_person_saves_them(tmp_path):
+@pytest.mark.parametrize(
+    ("more", "expected"),
+    [
+        ({"start": "1", "terminal": [3]}, ([1, 0, 0], [0, 0, 1])),
+        ({"start": 3, "terminal": [0, 1, 0]}, ([0, 0, 1], [0, 1, 0])),
+        ({"start": 0, "terminal": [False, True, True]}, ([1, 0, 0], [0, 1, 1])),
+        ({"start": 1}, "start has 1, which may be the state named 1, or the one named 2"),
+        ({"terminal": [2]}, "terminal has 2, which may be"),
+        ({"transitions": [[{"1": 1}], [{"2": 1}], [{"0": 1}]]}, "'0', which is no state's name"),
+    ],
+)
+def test_states_that_are_named_by_numbers(tmp_path, more, expected):
+    fields = {"discount": 0.9, "states": [1, 2, 3], "rewards": [[[1]], [[10]], [[100]]]}
+    fields["transitions"] = [[{"2": 1}], [{"3": 1}], [{"2": 1}]]
+    (path := tmp_path / "game.json").write_text(json.dumps(fields | more))
+    if isinstance(expected, str):
+        with pytest.raises(gt.InputError, match=expected):
+            gt.read_markov_game(path)
+    else:
+        model = gt.read_markov_game(path)
+        assert (model.start.tolist(), model.terminal.tolist()) == expected
+
+
+@pytest.mark.parametrize("terminal", [[2], [0, 0, 1], [0.0, 0.0, 1.0]])
+def test_arrays_as_a_person_saves_them(tmp_path, terminal):
     arrays = {"transitions": MOVES, "Rewards": REWARDS, "discount": 0.9, "start": 0}
-    np.savez(path := tmp_path / "vault.npz", **arrays, terminal=[2], states=VAULT["states"])
+    np.savez(path := tmp_path / "vault.npz", **arrays, terminal=terminal, states=VAULT["states"])
     assert gt.read_markov_game(path) == MODEL
 
 

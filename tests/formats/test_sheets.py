@@ -74,6 +74,11 @@ def test_the_error_says_how_to_read_single_numbers(tmp_path, text):
         ("n/a,1,2\n3,4,5", "line 1: Rows have labels"),
         (",L,R\nU,1,2\nD,3,4\nTotal,4,6", "line 4: 'Total' would be read as an action"),
         (",L,R,Row min\nU,1,2,1\nD,3,4,3", "line 1: 'Row min' would be read as an action"),
+        (",L,R,Average\nU,1,3,2\nD,4,0,2", "line 1: 'Average' would be read as an action"),
+        (",L,R\nU,1,2\nD,3,4\n,4,6", "line 4: The row has no label"),
+        (",L,R\nU,3,0\nD,5,1\n\nU,3,5\nD,0,1", "line 5: 'U' comes twice"),
+        (",L,R,L,R\nU,3,0,3,5\nD,5,1,0,1", "line 1: 'L' comes twice"),
+        ("3,0\n5,1\n\n3,5\n0,1", "line 4: This may be a second table"),
         ("U,1,2\nD,3,4", "line 1: Rows have labels"),
         ("L,R\n1,2\n3,4", "line 2: The row needs a label"),
         ("1,2\n3,4,5", "line 2: Expected 2 cells"),
@@ -84,6 +89,38 @@ def test_the_error_says_how_to_read_single_numbers(tmp_path, text):
 def test_what_is_no_grid_of_single_numbers(tmp_path, text, problem):
     with pytest.raises(InputError, match=problem):
         read_game(text_file(tmp_path, text), kind="team")
+
+
+@pytest.mark.parametrize("labels", ["None,Half,All", "Low,Average,High", "Reward,Wait,Punish"])
+def test_an_action_may_be_named_like_something_else(tmp_path, labels):
+    game = read_game(text_file(tmp_path, f",{labels}\n\nU,1,2,3\n\nD,6,5,4"), kind="team")
+    assert game.actions == (("U", "D"), tuple(labels.split(",")))
+
+
+@pytest.mark.parametrize("summary", ["mean", "sum", "median", "max"])
+def test_a_pivot_tables_margins_are_refused(summary):
+    log = pd.DataFrame({"a1": list("UUUDD"), "a2": list("LLRLR"), "payoff": [1, 2, 3, 4, 9]})
+    table = log.pivot_table("payoff", "a1", "a2", summary, margins=True)
+    for source in table, table.stack().rename("payoff").reset_index():
+        with pytest.raises(InputError, match="'All' would be read as an action"):
+            read_game(source, kind="zero-sum")
+
+
+def test_a_frames_numbers_are_labels_only_if_it_says_so():
+    frame = pd.read_csv(io.StringIO("Price,Low,High\n10,1,2\n20,3,4"))
+    for unclear in frame, frame[::-1], pd.read_csv(io.StringIO("1,2\n3,4\n5,6")):
+        with pytest.raises(InputError, match="rename_axis"):
+            read_game(unclear, kind="team")
+    expected = Game([[[1, 2], [3, 4]]] * 2, actions=[[10, 20], ["Low", "High"]])
+    assert read_game(frame.set_index("Price"), kind="team") == expected
+
+
+def test_a_frame_for_each_player_must_line_up():
+    first = pd.DataFrame(MATRIX[:, :2], ["U", "D"], ["L", "R"])
+    assert Game([first, -first]) == Game([MATRIX[:, :2], -MATRIX[:, :2]])
+    for second in first.T, first[["R", "L"]]:
+        with pytest.raises(InputError, match="labels in different places"):
+            Game([first, second])
 
 
 def test_a_team_of_three_in_rows(tmp_path):
@@ -221,6 +258,20 @@ def test_a_grid_is_read_as_people_lay_it_out(tmp_path, rows, ranges, title, play
     game = read_game(merged(tmp_path, rows, *ranges))
     assert game == Game(BATTLE, players=players, actions=[["U", "D"], ["L", "R"]], title=title)
     assert game.title == title
+
+
+@pytest.mark.parametrize(
+    ("rows", "span"),
+    [
+        (GRID, "B3:C3"),
+        (GRID, "A2:A3"),
+        ([["a1", "a2", "u1", "u2"], ["U", "L", 1, 1]], "C2:D2"),
+        ([["a1", "a2", "payoff", ""], ["U", "L", 1, 1]], "C1:D1"),
+    ],
+)
+def test_an_error_names_the_merge(tmp_path, rows, span):
+    with pytest.raises(InputError, match=f"The cells {span} are merged"):
+        read_game(merged(tmp_path, rows, span))
 
 
 def test_the_label_of_a_lone_column_is_no_title(tmp_path):

@@ -97,6 +97,20 @@ def test_rows_as_a_training_script_prints_them(tmp_path):
     assert games.q.tolist() == [[[0, 0, 5]]] and games.legal[0].tolist() == [[False, False, True]]
 
 
+def test_what_the_first_rows_do_not_show(tmp_path):
+    """A long name, a long number, spaces, and empty rows and cells come only far down."""
+    rows = [f"{k},0{k % 2},{k}.5" for k in range(9_000)]
+    name, long = "é" * 300, "0." + "1" * 60
+    late = [",,", " ", f"{name},00,{long},,,", f" {name} ,01, 1/3"]
+    games = read(tmp_path, "\n".join(["s,1,q,n", *(f"{row},1" for row in rows), *late[:2]]))
+    assert games.actions == (("00", "01"),) and games.q[8_999].tolist() == [[0, 8_999.5]]
+    full = [f"{k // 2},{row.partition(',')[2]}" for k, row in enumerate(rows)]
+    games = read(tmp_path, "\n".join(["s,a,q", *full, *late]))
+    assert games.states[-1] == name and games.q[-1].tolist() == [[Fraction(long), Fraction(1, 3)]]
+    with pytest.raises(InputError, match="line 9002: There are 5 cells but 3 headings"):
+        read(tmp_path, "\n".join(["s,a,q", *full, "x,00,1,,5"]))
+
+
 def test_a_row_for_each_player_in_any_order(tmp_path):
     rows = [(s, f"agent_{k}", a, b, value) for (s, k, a, b), value in np.ndenumerate(Q)]
     table = pd.DataFrame(rows, columns=["state", "agent", "action_0", "action_1", "q"])
@@ -110,6 +124,7 @@ def test_a_row_for_each_player_in_any_order(tmp_path):
         ("state,a1,q1\nx,U,1\nx,D,1\ny,U,2", r"no row for the joint action \(D\) in state y"),
         ("state,a1,q1,n\nx,U,1,1\nX,D,1,1", "line 3: 'X' is nearly 'x' on line 2"),
         ("state,a1,q1,n\nx,1,1,1\ny,1.0,1,1", "line 3: '1.0' is nearly '1' on line 2"),
+        ("state,a1,q1,n\nx,U,1,1\nx.,D,1,1", "line 3: 'x.' is nearly 'x' on line 2"),
         ("state,a1,q1,vists\nx,U,1,0", "'vists' would be ignored. Did you mean 'visits'"),
         ("state,a1,q1,legal_1\nx,U,1,0", "Did you mean 'legal'"),
         ("state,a1,q1,visits\nx,U,1,0.5", "line 2: Visits must be whole"),

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable
 
 _FORMULA = re.compile(r"['\s]*[-=+@]")
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?")
 
 
@@ -21,6 +22,14 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
         for row in rows
     )
     return text.getvalue()
+
+
+def csv_cells(names: Iterable[str]) -> list[str]:
+    """Each name as `csv_text` writes it, to be joined with numbers, which need no such care."""
+    cells = map(guarded, names)
+    return [
+        '"' + own.replace('"', '""') + '"' if _NEEDS_QUOTES.search(own) else own for own in cells
+    ]
 
 
 def guarded(text: str) -> str:

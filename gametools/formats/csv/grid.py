@@ -10,31 +10,38 @@ a team game, each cell may hold one number.
 """
 
 import re
+from collections.abc import Sequence
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from gametools.errors import InputError
-from gametools.formats.csv.formula_guard import csv_text
-from gametools.formats.csv.sheet import Row, Sheet, looks_numeric
+from gametools.formats.csv.cells import Row
+from gametools.formats.csv.formula_guard import csv_cells, csv_text
+from gametools.formats.csv.sheet import MINUSES, Sheet, looks_numeric
+from gametools.formats.csv.summaries import has_summary, refuse_summaries
 from gametools.formats.numerals import error_on_line, is_date, numerals
 from gametools.games.game import Game
 from gametools.games.payoff_arrays import SAY_THE_KIND
 
-# Tried in turn. A bare comma is last, so that "1,5; 2" and "1,5, 2" have a decimal comma.
-_SEPARATORS = [re.compile(pattern) for pattern in (r"[;|]", r",\s|\s,", r"\s+", ",")]
-_SUMMARY = re.compile(r"(grand )?(total|sum)s?|(row|col\w*)\.? (min|max)\w*", re.IGNORECASE)
-_LEADING_ZERO = re.compile("0[0-9]")  # "1,05" and "1 000" are single numbers.
+_SIGN = f"[-+{MINUSES}]?"
+_NUMBER = (
+    rf"{_SIGN}(?:[0-9]++/[0-9]++|(?:[0-9]++(?:\.[0-9]*+|%s)?|\.[0-9]++)(?:[eE]{_SIGN}[0-9]++)?)"
+)
+_EITHER_MARK, _WITH_POINT = _NUMBER % ",[0-9]++", _NUMBER % r"\."
+_NO_LEADING_ZERO = "(?!0[0-9])"  # "1,05" and "1 000" are single numbers.
+# A bare comma is tried last, so that "1,5; 2" and "1,5, 2" have a decimal comma.
+_PAIR = re.compile(
+    rf"[()\[\] ]*+(?:({_EITHER_MARK})(?:\s*+[;|]\s*+|,\s++|\s++,?\s*+){_NO_LEADING_ZERO}"
+    rf"({_EITHER_MARK})|({_WITH_POINT}),{_NO_LEADING_ZERO}({_WITH_POINT}))[()\[\] ]*+"
+)
 
 
-def payoff_pair(cell: str) -> list[str] | None:
+def payoff_pair(cell: str) -> tuple[str, ...] | None:
     """The two numbers in a cell, or None if it holds something else."""
-    inner = cell.strip("()[] ")
-    for separator in _SEPARATORS:
-        parts = [part.strip() for part in separator.split(inner)]
-        if len(parts) == 2 and all(map(looks_numeric, parts)):
-            return None if _LEADING_ZERO.match(parts[1]) else parts
-    return None
+    found = _PAIR.fullmatch(cell)
+    return found and (found.group(1, 2) if found[1] else found.group(3, 4))
 
 
 def parse_grid(sheet: Sheet, kind: str | None = None) -> Game:
@@ -42,11 +49,14 @@ def parse_grid(sheet: Sheet, kind: str | None = None) -> Game:
     holds_payoffs = looks_numeric if kind else payoff_pair
     header, *body = sheet.rows
     corner, *columns = header.cells
-    if holds_payoffs(corner) or (kind and is_date(corner)):  # A date was typed as a fraction.
+    starts_with_payoffs = holds_payoffs(corner) or (kind and is_date(corner))  # As 1/3 may become.
+    if starts_with_payoffs and not sheet.has_labels:
+        _refuse_second_matrix(sheet.rows)
         return _game(sheet, sheet.rows, len(header.cells), kind)
     players = [name.strip() for name in re.split(r"\\" if "\\" in corner else "/", corner)]
     # After a corner, a label may look like payoffs.
     has_corner = not corner or "\\" in corner or (" / " in corner and kind is not None)
+    has_corner |= sheet.has_labels
     if not has_corner and any(map(holds_payoffs, columns)):
         raise error_on_line(
             header.line,
@@ -56,7 +66,12 @@ def parse_grid(sheet: Sheet, kind: str | None = None) -> Game:
     if not body:
         raise error_on_line(header.line, "There are labels, but no payoffs below them.")
     if not has_corner and holds_payoffs(body[0].cells[0]):
-        raise error_on_line(body[0].line, f"The row needs a label before {body[0].cells[0]!r:.40}.")
+        raise error_on_line(
+            body[0].line,
+            f"The row needs a label before {body[0].cells[0]!r:.40}. If that is its label, leave "
+            f"the corner empty in place of {corner!r:.40}. In a DataFrame, make the labels a "
+            "named index, with set_index or rename_axis.",
+        )
     rows = [Row(row.line, row.cells[1:]) for row in body]
     first = rows[0].cells
     if not has_corner and len(first) == len(header.cells) and _starts_a_row(first[0], players):
@@ -65,12 +80,41 @@ def parse_grid(sheet: Sheet, kind: str | None = None) -> Game:
         columns, rows = columns[::2], [_rejoined(row) for row in rows]  # A label spans two cells.
     elif not kind and sheet.delimiter == "," and len(first) == 2 * len(columns):
         rows = [_rejoined(row) for row in rows]
-    for line, label in (body[-1].line, body[-1].cells[0]), (header.line, columns[-1]):
-        if kind and _SUMMARY.fullmatch(label):
-            raise error_on_line(line, f"{label!r} would be read as an action. Delete or rename it.")
-    actions = [[row.cells[0] for row in body], columns]
+    labels = [row.cells[0] for row in body]
+    if "" in labels and any(labels):
+        line = body[labels.index("")].line
+        raise error_on_line(line, "The row has no label. If it is no action, delete it.")
+
+    def line_of(player: int, action: int) -> int:
+        return header.line if player else body[action].line
+
+    for player, own in enumerate([labels, columns]):
+        if (action := _first_repeat(own)) is not None:
+            raise error_on_line(
+                line_of(player, action),
+                f"{own[action]!r:.40} comes twice. If it is another action, rename it. If a second "
+                "table starts here, put both players' payoffs in each cell of one.",
+            )
     named = players if len(players) == 2 else None
-    return _game(sheet, rows, len(columns), kind, players=named, actions=actions)
+    game = _game(sheet, rows, len(columns), kind, players=named, actions=[labels, columns])
+    refuse_summaries(game, kind, line_of)
+    return game
+
+
+def _first_repeat(labels: Sequence[str]) -> int | None:
+    first: dict[str, int] = {}
+    return next((k for k, own in enumerate(labels) if own and first.setdefault(own, k) != k), None)
+
+
+def _refuse_second_matrix(rows: list[Row]) -> None:
+    """With no labels, only an empty line between blocks of rows would show a second table."""
+    starts = [k for k in range(1, len(rows)) if rows[k].line > rows[k - 1].line + 1]
+    if starts and all(end - start > 1 for start, end in pairwise([0, *starts, len(rows)])):
+        raise error_on_line(
+            rows[starts[0]].line,
+            "This may be a second table, or more rows of the first. Delete the empty line above "
+            "it, or put both players' payoffs in each cell of one table.",
+        )
 
 
 def _starts_a_row(cell: str, players: list[str]) -> bool:
@@ -93,27 +137,27 @@ def _game(sheet: Sheet, rows: list[Row], columns: int, kind: str | None, **names
             "If they are decimals, write them with a point.",
         )
     texts: list[str] = []
-    lines: list[int] = []
     for row in rows:
-        for cell in row.cells:
-            numbers = [cell] if kind else _checked_pair(row.line, cell)
-            texts += numbers
-            lines += [row.line] * len(numbers)
+        texts += row.cells if kind else _pairs_in(row)
         if len(row.cells) != columns:
             raise error_on_line(
                 row.line, f"Expected {columns} cells of payoffs, not {len(row.cells)}."
             )
-    cells = sheet.numbers(lines, texts).reshape(len(rows), columns, -1)
+    each = len(texts) // len(rows)
+    numbers = sheet.numbers([texts], lambda place: rows[place // each].line)
+    cells = numbers.reshape(len(rows), columns, -1)
     if kind:
         return Game.from_matrix(cells[..., 0], kind, title=sheet.title, **names)
     return Game(np.moveaxis(cells, -1, 0), title=sheet.title, **names)
 
 
-def _checked_pair(line: int, cell: str) -> list[str]:
-    if pair := payoff_pair(cell):
-        return pair
+def _pairs_in(row: Row) -> list[str]:
+    pairs: list[Any] = list(map(payoff_pair, row.cells))
+    if all(pairs):
+        return list(chain.from_iterable(pairs))
+    cell = row.cells[pairs.index(None)]
     raise error_on_line(
-        line,
+        row.line,
         f'{cell!r:.40} is not a pair of payoffs. Write cells like "3, -1" or "1,5; 2", or a row '
         "for each joint action under headings like action_1,action_2,payoff_1,payoff_2."
         + f" {SAY_THE_KIND}"
@@ -127,8 +171,13 @@ def grid_text(game: Game) -> str:
         raise InputError(f"A grid holds two players, not {len(game.shape)}. Use the form 'rows'.")
     if not all(name.strip() for name in game.actions[1]):
         raise InputError("In a grid, every column needs a name. Use .json or .nfg.")
+    if has_summary(game):
+        raise InputError("In a grid, an action would be taken for a total. Use the form 'rows'.")
     pairs = zip(*map(numerals, game.payoffs), strict=True)
-    cells = np.array([f"({row}, {column})" for row, column in pairs], object).reshape(game.shape)
-    rows = [[name, *row] for name, row in zip(game.actions[0], cells, strict=True)]
+    cells, width = [f'"({row}, {column})"' for row, column in pairs], game.shape[1]
+    rows = (
+        ",".join([name, *cells[k * width : (k + 1) * width]]) + "\r\n"
+        for k, name in enumerate(csv_cells(game.actions[0]))
+    )
     title = [[game.title]] if game.title else []
-    return csv_text([*title, [" \\ ".join(game.players), *game.actions[1]], *rows])
+    return csv_text([*title, [" \\ ".join(game.players), *game.actions[1]]]) + "".join(rows)

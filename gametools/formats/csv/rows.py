@@ -47,7 +47,9 @@ def parse_rows(sheet: Sheet, kind: str | None = None) -> StageGames:
 
     With a `kind`, "zero-sum" or "team", the rows have one payoff column.
     """
-    columns, body = find_columns(sheet.rows[0], one_payoff=bool(kind)), Body(sheet)
+    columns = find_columns(sheet.rows[0], kind)
+    named = [*columns.actions, columns.state, columns.player, columns.legal]
+    body = Body(sheet, names=named, numbers=columns.payoffs + columns.visits)
     actions, codes = zip(*map(body.names_and_codes, columns.actions), strict=True)
     checks.check_size(shape := tuple(map(len, actions)))
     cells, states = np.asarray(np.ravel_multi_index(codes, shape), np.int64), None
@@ -56,7 +58,8 @@ def parse_rows(sheet: Sheet, kind: str | None = None) -> StageGames:
         cells += owners * math.prod(shape)
     players, given = _listed_cells(body, columns, cells)
     if kind:
-        given = replace(given, payoffs=each_players(given.payoffs[:, 0], kind, len(shape)).T)
+        paid = each_players(given.payoffs[:, 0], kind, len(shape))
+        given = replace(given, payoffs=(paid[::-1] if columns.is_seconds else paid).T)
 
     count = len(states) if states else 1
     if sparse := len(given.cells) < count * math.prod(shape):
@@ -79,14 +82,16 @@ def parse_rows(sheet: Sheet, kind: str | None = None) -> StageGames:
 
     def spread(values: Array) -> Array:
         """From (listed cells, k) to (states, k, a1, ..., an), with zero where none is listed."""
-        dense = np.zeros((count * math.prod(shape), values.shape[1]), values.dtype)
-        dense[given.cells] = values
+        dense = values
+        if sparse:
+            dense = np.zeros((count * math.prod(shape), values.shape[1]), values.dtype)
+            dense[given.cells] = values
         return np.moveaxis(dense.reshape(count, *shape, -1), -1, 1)
 
     visits = None if given.visits is None else spread(given.visits)
     return StageGames(
         spread(given.payoffs),
-        _legal_masks(~spread(~given.legal[:, None])[:, 0], states),
+        None if given.legal.all() else _legal_masks(~spread(~given.legal[:, None])[:, 0], states),
         visits[:, 0] if visits is not None and visits.shape[1] == 1 else visits,
         players=players,
         actions=actions,
@@ -105,18 +110,20 @@ def _listed_cells(
         keys = cells * rows_per_cell + owners
     order = np.argsort(keys, kind="stable")
     if len(twice := np.flatnonzero(np.diff(keys[order]) == 0)):
-        first, second = (body.lines[row] for row in order[twice[0] : twice[0] + 2])
+        first, second = (body.line(row) for row in order[twice[0] : twice[0] + 2])
         hint = " A Q-table needs a column headed `state`." if columns.state is None else ""
         raise error_on_line(second, f"This joint action was already given on line {first}.{hint}")
-    listed_cells, first_rows, sizes = np.unique(cells, return_index=True, return_counts=True)
-    if (short := sizes < rows_per_cell).any():
-        line = body.lines[first_rows[short.argmax()]]
+    rising = cells[order]
+    starts = np.flatnonzero(np.diff(rising, prepend=-1))
+    listed_cells = rising[starts]
+    if (short := np.diff(starts, append=len(cells)) < rows_per_cell).any():
+        line = body.line(order[starts[short.argmax()]])
         raise error_on_line(
             line, f"This joint action needs a row for each of {rows_per_cell} players."
         )
 
     def gathered(values: Array) -> Array:
-        return values[order].reshape(len(listed_cells), -1)
+        return values.take(order, axis=0).reshape(len(listed_cells), -1)
 
     legal = np.ones(len(cells), bool) if columns.legal is None else body.booleans(columns.legal)
     body.zero_non_numbers(columns.payoffs + columns.visits, ~legal)

@@ -1,68 +1,112 @@
-"""The cells of a CSV file, as people type it and as spreadsheets save it."""
+"""The table among a file's cells, as people type it and as spreadsheets save it."""
 
-import csv
-import io
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 
 from gametools.arrays import Array
 from gametools.errors import InputError
 from gametools.exact import Number
+from gametools.formats.csv.cells import Cells, Row
 from gametools.formats.csv.formula_guard import unguarded
-from gametools.formats.numerals import error_on_line, is_numeral, parse_number_on_line
-from gametools.games.payoff_arrays import number_array
+from gametools.formats.number_lists import LineOf, in_lots, parse_numbers
+from gametools.formats.numerals import LineError, error_on_line, is_numeral, parse_number
+from gametools.text.words import listed
 
-_DELIMITERS = "\t;,"  # In order of preference, since a comma may also stand inside a cell.
-_SAMPLED_LINES = 50
+_FIRST_ROWS = 50
 _GROUPED_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_MINUSES = "\N{MINUS SIGN}\N{EN DASH}"  # As pasted from a paper or a word processor.
-
-
-class Row(NamedTuple):
-    """A row's cells, without spaces around them or empty ones at the end."""
-
-    line: int
-    cells: list[str]
+MINUSES = "\N{MINUS SIGN}\N{EN DASH}"  # As pasted from a paper or a word processor.
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """The rows that are not empty, and the title above them."""
+    """A table and its title. `rows` are its first that are not empty, or all in a `whole` one."""
 
-    title: str
+    source: Cells
     rows: list[Row]
-    delimiter: str
+    delimiter: str = "\t"
+    title: str = ""
+    margin: int = 0  # The empty columns to its left.
+    is_titled: bool = False  # Whether a title and a margin were looked for.
+    has_labels: bool = False  # Whether the first column is known to hold labels.
+    merges: Mapping[str, range] = field(default_factory=dict)  # The lines of each, such as B2:C2.
 
-    def numbers(self, lines: Sequence[int], texts: Sequence[str]) -> Array:
-        """The exact numbers in `texts`, written with decimal points or decimal commas.
+    @staticmethod
+    def of(source: Cells) -> "Sheet":
+        """The cells as they stand, with headings in the first row."""
+        return Sheet(source, list(islice(source.rows(), _FIRST_ROWS)))
 
-        `lines` has the line of each, for errors.
-        """
-        first_lines = dict(zip(reversed(texts), reversed(lines), strict=True))
-        values: dict[str, Number] = {}
-        for text in dict.fromkeys(texts):
-            spelt = _with_point(text) if looks_numeric(text) else text
-            values[text] = parse_number_on_line(first_lines[text], spelt)
-        points, commas = ([text for text in values if mark in text] for mark in ".,")
-        if points and commas:
+    @staticmethod
+    def titled(source: Cells, delimiter: str) -> "Sheet":
+        """The table without an empty margin, and with its title set apart."""
+        rows, rest = [], source.rows()
+        for row in rest:
+            rows.append(row)
+            if not _is_title(row):
+                break
+        rows += islice(rest, _FIRST_ROWS)
+        return _with_table(Sheet(source, rows, delimiter, is_titled=True))
+
+    def whole(self) -> "Sheet":
+        """The same table, with all its rows."""
+        sheet = replace(self, rows=list(self.source.rows()))
+        return _with_table(sheet) if self.is_titled else sheet
+
+    @contextmanager
+    def naming_merges(self) -> Iterator[None]:
+        """Add to an error the merged cells on its line, or else in the headings."""
+        try:
+            yield
+        except InputError as error:
+            top = self.rows[0].line
+            for line in error.line if isinstance(error, LineError) else top, top:
+                if spans := [span for span, lines in self.merges.items() if line in lines]:
+                    raise InputError(
+                        f"{error} The cells {listed(spans)} are merged. If they stand for several "
+                        "values, unmerge them and fill in each."
+                    ) from None
+            raise
+
+    def numbers(self, lists: Sequence[Sequence[str] | Array], line_of: LineOf) -> Array:
+        """The exact numbers in these lists, end to end, with decimal points or commas."""
+        marks: set[str] = set()
+
+        def lots() -> Iterator[bytes]:
+            return chain.from_iterable(map(in_lots, lists))
+
+        def with_points(lot: bytes) -> bytes:
+            marks.update(mark for mark in ".," if mark.encode() in lot)
+            return lot.replace(b",", b".") if lot.isascii() else _with_point(lot.decode()).encode()
+
+        def having(mark: str) -> Iterator[tuple[str, int]]:
+            texts = (text for lot in lots() for text in lot.decode().split("\n")[:-1])
+            return ((text.strip(), place) for place, text in enumerate(texts) if mark in text)
+
+        try:
+            numbers = parse_numbers(map(with_points, lots()), line_of, _cell_number)
+        except LineError:  # Again, so that the error shows the cell as it was written.
+            parse_numbers(lots(), line_of, _cell_number)
+            raise
+        if len(marks) > 1:
+            (point, point_place), (comma, place) = next(having(".")), next(having(","))
             raise error_on_line(
-                first_lines[commas[0]],
-                f"{commas[0]!r} has a comma, but {points[0]!r} on line {first_lines[points[0]]} "
-                "has a point. Use one decimal mark, and no thousands separator.",
+                line_of(place),
+                f"{comma!r} has a comma, but {point!r} on line {line_of(point_place)} has a point. "
+                "Use one decimal mark, and no thousands separator.",
             )
-        unusual = points if self.delimiter == ";" else commas
-        if unusual and all(_GROUPED_THOUSANDS.fullmatch(text.lstrip(_MINUSES)) for text in unusual):
-            text = unusual[0]
+        if (unusual := "." if self.delimiter == ";" else ",") in marks and all(
+            _GROUPED_THOUSANDS.fullmatch(text.lstrip(MINUSES)) for text, _ in having(unusual)
+        ):
+            text, place = next(having(unusual))
             raise error_on_line(
-                first_lines[text],
+                line_of(place),
                 f"{text!r} is ambiguous. Write {re.sub('[.,]', '', text)} for thousands, "
                 f"or {text}0 for a decimal.",
             )
-        return number_array([values[text] for text in texts])
+        return numbers
 
 
 def looks_numeric(text: str) -> bool:
@@ -71,58 +115,50 @@ def looks_numeric(text: str) -> bool:
 
 
 def look_alikes(names: Iterable[str]) -> tuple[str, str] | None:
-    """Two names that differ only in the case or width of their letters, or by a final ".0"."""
+    """Two names that differ only in the case or width of their letters, or a final ".0" or "."."""
     seen: dict[str, str] = {}
     for name in dict.fromkeys(names):
-        look = unicodedata.normalize("NFKC", name).casefold().removesuffix(".0")
+        look = unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").removesuffix(".")
         if (first := seen.setdefault(look, name)) != name:
             return first, name
     return None
 
 
+def _cell_number(cell: str) -> Number:
+    text = unguarded(cell)
+    return parse_number(_with_point(text) if looks_numeric(text) else text)
+
+
 def _with_point(text: str) -> str:
-    for minus in _MINUSES:
+    for minus in MINUSES:
         text = text.replace(minus, "-")
     return text.replace(",", ".")
 
 
-def parse_sheet(text: str) -> Sheet:
-    """Split CSV text at commas, semicolons or tabs."""
-    if declared := re.match(r'"?sep=([\t;,|])"?\n', text, re.IGNORECASE):  # Excel's own hint.
-        delimiter, text = declared[1], text[declared.end() - 1 :]
-    else:
-        sample = text.lstrip().split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
-        delimiter = max(_DELIMITERS, key=lambda choice: _agreeing_lines(sample, choice))
-    rows = _rows(text, delimiter)
-    if delimiter == "," and "(" in text:
-        rows = [Row(row.line, _with_whole_brackets(row.cells)) for row in rows]
-    return titled_sheet(rows, delimiter)
-
-
-def titled_sheet(rows: list[Row], delimiter: str) -> Sheet:
-    """The table in these rows, without an empty margin, and with its title set apart."""
-    rows = _without_margin(rows)
+def _with_table(sheet: Sheet) -> Sheet:
+    """The sheet, with only the table left in its rows."""
+    rows, margin = _without_margin(sheet.rows)
     start = next((place for place, row in enumerate(rows) if not _is_title(row)), None)
     if start is None:
         raise InputError("No line has cells separated by commas, semicolons or tabs.")
     above, table = rows[:start], rows[start:]
     while _is_caption(table):
         above, table = [*above, table[0]], table[1:]
-    table = _without_margin(table)
+    table, more = _without_margin(table)
     if above and (named := _with_players_in_corner(above[-1], table)):
-        above, table = above[:-1], named
-    title = delimiter.join(above[0].cells[_indent(above[0]) :]) if above else ""
-    return Sheet(title.removeprefix("#").strip(), table, delimiter)
+        above, table, more = above[:-1], named, more + 1
+    title = sheet.delimiter.join(above[0].cells[_indent(above[0]) :]) if above else ""
+    return replace(sheet, title=title.removeprefix("#").strip(), rows=table, margin=margin + more)
 
 
-def _without_margin(rows: list[Row]) -> list[Row]:
+def _without_margin(rows: list[Row]) -> tuple[list[Row], int]:
     margin = min(map(_indent, rows), default=0)
-    return [Row(row.line, row.cells[margin:]) for row in rows] if margin else rows
+    return [Row(row.line, row.cells[margin:]) for row in rows] if margin else rows, margin
 
 
 def _is_caption(rows: list[Row]) -> bool:
     """Whether the first row is one word or phrase, set above the headings of a wider table."""
-    if _filled(rows[0]) > 1 or all(_filled(row) < 3 for row in rows[1:_SAMPLED_LINES]):
+    if _filled(rows[0]) > 1 or all(_filled(row) < 3 for row in rows[1:_FIRST_ROWS]):
         return False
     return not looks_numeric(rows[1].cells[0]) and any(map(str.isalpha, rows[0].cells[-1]))
 
@@ -138,54 +174,6 @@ def _with_players_in_corner(above: Row, table: list[Row]) -> list[Row]:
         Row(header.line, [corner, *header.cells[2:]]),
         *(Row(row.line, row.cells[1:]) for row in body if row.cells[1:]),
     ]
-
-
-def tidy_cells(found: Iterable[str]) -> list[str]:
-    """A row's cells as `Row` holds them."""
-    cells = [unguarded(unicodedata.normalize("NFC", cell).strip()) for cell in found]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _agreeing_lines(lines: list[str], delimiter: str) -> int:
-    """The most lines that the delimiter splits into the same number of cells."""
-    unquoted = (re.sub(r'"[^"]*"', "", line) for line in lines if not line.startswith("#"))
-    counts = Counter(line.count(delimiter) for line in unquoted if delimiter in line)
-    return max(counts.values(), default=0)
-
-
-def _rows(text: str, delimiter: str) -> list[Row]:
-    """The rows that are not empty, each with its line."""
-    # An empty row is added at the end. Only a quotation mark that is never closed swallows it.
-    reader = csv.reader(io.StringIO(f"{text}\n\n"), delimiter=delimiter, skipinitialspace=True)
-    rows, line = [], 1
-    try:
-        for found in reader:
-            if cells := tidy_cells(found):
-                rows.append(Row(line, cells))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise error_on_line(line, f"Bad CSV: {error}. Is a quotation mark missing?") from None
-    if found and rows:
-        raise error_on_line(rows[-1].line, "A quotation mark is never closed.")
-    return rows
-
-
-def _with_whole_brackets(cells: list[str]) -> list[str]:
-    """Join numbers typed as (0, 1) with no quotation marks, which were split at the comma."""
-    if not any(cell.count("(") > cell.count(")") for cell in cells):
-        return cells
-    joined: list[list[str]] = []
-    depth = 0
-    for cell in cells:
-        if depth > 0:
-            joined[-1].append(cell)
-        else:
-            joined.append([cell])
-        if is_numeral(cell.strip("()")):
-            depth = max(depth + cell.count("(") - cell.count(")"), 0)
-    return cells if depth else [", ".join(parts) for parts in joined]
 
 
 def _indent(row: Row) -> int:

@@ -1,11 +1,11 @@
 """Writing a game or a Q-table as CSV with a row for each joint action. `rows.py` reads it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from gametools.errors import InputError
-from gametools.formats.csv.formula_guard import csv_text
+from gametools.formats.csv.formula_guard import csv_cells, csv_text
 from gametools.formats.csv.sheet import look_alikes
 from gametools.formats.numerals import numerals
 from gametools.formats.paths import check_text_size
@@ -20,8 +20,7 @@ def game_rows_text(game: Game) -> str:
     """The game's title, the headings, and a row for each joint action."""
     games = StageGames.of(game)
     title = [[game.title]] if game.title else []
-    rows = (row[1:] for row in _rows(games, 0, sparse=False))
-    return csv_text([*title, _headings(games, "payoff"), *rows])
+    return csv_text([*title, _headings(games, "payoff")]) + _lines(_columns(games, 0, False)[1:])
 
 
 def table_rows_text(games: StageGames) -> str:
@@ -33,7 +32,7 @@ def table_rows_text(games: StageGames) -> str:
     sparse = not any(map(look_alikes, [games.states or (), *games.actions]))
     size, step = 0, max(1, _PAYOFFS_AT_ONCE // games.payoffs_per_state)
     for start in range(0, len(games), step):
-        parts.append(csv_text(_rows(games, start, sparse, step)))
+        parts.append(_lines(_columns(games, start, sparse, step)))
         check_text_size(size := size + len(parts[-1].encode()))
     return "".join(parts)
 
@@ -51,8 +50,12 @@ def _headings(games: StageGames, payoff: str) -> list[str]:
     return headings + ["legal"] * (games.legal is not None)
 
 
-def _rows(games: StageGames, start: int, sparse: bool, count: int = 1) -> Iterator[Sequence[str]]:
-    """The rows of `count` states from `start`. With `sparse`, untried zeros are left out."""
+def _lines(columns: list[list[str]]) -> str:
+    return "\r\n".join([*map(",".join, zip(*columns, strict=True)), ""])
+
+
+def _columns(games: StageGames, start: int, sparse: bool, count: int = 1) -> list[list[str]]:
+    """The cells of `count` states from `start`. With `sparse`, untried zeros are left out."""
     chosen, players = slice(start, start + count), len(games.shape)
     payoffs = np.moveaxis(games.store.payoffs_of(chosen), 1, -1)
     kept = np.ones(payoffs.shape[:-1], bool)
@@ -68,12 +71,14 @@ def _rows(games: StageGames, start: int, sparse: bool, count: int = 1) -> Iterat
         legal = legal_cells([mask[chosen] for mask in games.legal])
         extras.append(legal[..., None].astype(int))
         kept |= ~legal
-    states, *joint = np.nonzero(kept)
     name = str if games.states is None else games.name
-    columns = [[name(start + state) for state in states.tolist()]]
-    columns += [[own[k] for k in ks] for own, ks in zip(games.actions, joint, strict=True)]
+    names = [[name(start + state) for state in range(len(payoffs))], *games.actions]
+    columns: list[list[str]] = [
+        np.array(csv_cells(own), object)[places].tolist()
+        for own, places in zip(names, np.nonzero(kept), strict=True)
+    ]
     columns += [numerals(column) for values in (payoffs, *extras) for column in values[kept].T]
-    return zip(*columns, strict=True)
+    return columns
 
 
 def _check_distinct(names: Iterable[str], what: str) -> None:
