@@ -21,7 +21,7 @@ _BETWEEN_SPACES = re.compile(rf"{_QUOTED}|\S+")
 
 
 def has_tuples(sheet: Sheet, column: int) -> bool:
-    """Whether the column's first cell has several entries. One alone may be an accountant's loss."""
+    """Whether the column's first cell has several entries. (5) may be an accountant's loss."""
     cells = sheet.rows[:2][-1].cells
     return column < len(cells) and len(_entries(cells[column])) > 1
 

@@ -172,6 +172,8 @@ ROWS = "a1,a2,u1,u2\n"
         ("csv", "a1,a2,value_loss_1,value_loss_2\nU,L,1,2", r"and \[\] as payoffs"),
         ("csv", "a1,a2,reward_min,reward_max\nU,L,1,2", r"and \[\] as payoffs"),
         ("csv", "a1,a2,u1,u2,n_steps\nU,L,1,2,9", "'n_steps' may count each joint action's"),
+        ("csv", "action_Al,action_Bo,q_Al\nU,L,1", r"\[action_Al, action_Bo\] as actions"),
+        ("csv", "a1,a2,a3,q1,q2\nU,L,X,1,2", r"\[a1, a2, a3\] as actions"),
         ("csv", "a1,a2,payoff,payoff\nU,L,1,2", "do not say whose each is"),
         ("csv", ",L\nU,1 2\nD,3 4\n\nU,5 6\nD,7 8", "line 5: 'U' comes twice"),
         ("csv", ",L,R,Total\nU,1 2,3 4,4 6", "line 1: 'Total' would be read as an action"),

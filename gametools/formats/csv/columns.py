@@ -80,12 +80,7 @@ def find_columns(header: Row, kind: str | None, preferred: re.Pattern[str] = _US
     names = {word for k in actions for word in words_of(owner(headings[k], ACTION))}
     names -= _MEASURES - {word for k in headed for word in words_of(headings[k])}
     payoffs = _payoffs(headings, places.get("payoff", []), names, wants_one, preferred)
-    if wants_one:
-        actions = headed or actions
-    else:  # Where the headings single out the actions, any other column is the user's own.
-        paid = [telling_words(headings[k], PAYOFF) for k in payoffs]
-        matched = [k for k in actions if telling_words(headings[k], ACTION) in paid]
-        actions = next((own for own in (matched, headed) if len(own) == len(payoffs) > 0), actions)
+    actions = (headed or actions) if wants_one else _of_the_paid(headings, actions, headed, payoffs)
     owners = {k: owner(headings[k], ACTION) for k in actions}
     is_counted = len(payoffs) == (1 if wants_one else len(actions))
     if not actions or not is_counted or len(set(owners.values())) < len(owners):
@@ -150,6 +145,20 @@ def _payoffs(
         columns = [k for k in columns if k not in bare]
     found = {k: word_in(headings[k], PAYOFF) for k in columns}
     return [k for k, word in found.items() if word and preferred.fullmatch(word[0])] or columns
+
+
+def _of_the_paid(
+    headings: list[str], columns: list[int], headed: list[int], payoffs: list[int]
+) -> list[int]:
+    """The columns of actions. Where the headings single those out, any other is the user's own."""
+    paid = [telling_words(headings[k], PAYOFF) for k in payoffs]
+    words = {k: telling_words(headings[k], ACTION) for k in columns}
+    matched = [k for k in columns if words[k] in paid and (words[k] or k in headed)]
+    unpaid = ["".join(words[k]) for k in headed if k not in matched]
+    # One of those may be a player whose payoff is missing, and not the likes of action_chance.
+    drops_a_player = any(map(str.isdigit, unpaid)) or (unpaid and len(paid) == 1 and paid[0])
+    choices = [headed] if drops_a_player else [matched, headed]
+    return next((own for own in choices if len(own) == len(payoffs) > 0), columns)
 
 
 def _visits(header: Row, columns: list[int], names: set[str], payoffs: int) -> list[int]:

@@ -23,7 +23,9 @@ def _in_brackets(depth: int) -> str:
     return rf"\((?:[^()\n]++{f'|{_in_brackets(depth - 1)}' if depth else ''})*+\)"
 
 
-_UNQUOTED_TUPLE = re.compile(rf"(?<=[,\n]) *(?=\(+ *[-+]?[.0-9]){_in_brackets(4)} *(?=[,\n]|\Z)")
+_UNQUOTED_TUPLE = re.compile(
+    rf"(?<=[,\n])[ \t]*(?=\(+ *[-+]?[.0-9]){_in_brackets(4)}[ \t]*(?=[,\n]|\Z)"
+)
 
 
 class TextCells:
