@@ -9,9 +9,8 @@ polytope {p : gains @ p <= 0}, which has a row for each way to disobey:
 The rows are built in exact integers, so a shift or a rescaling of the payoffs loses no digit.
 """
 
-import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
@@ -19,15 +18,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gametools.arrays import Array, Floats
+from gametools.arrays import Array, Floats, Ints
 from gametools.errors import InputError, unknown
-from gametools.exact import as_fraction, as_fractions, as_integers
+from gametools.exact import as_fraction, as_fractions
 from gametools.games.checks import frozen
 from gametools.games.game import Game, require_game
-from gametools.games.joint_actions import (
-    action_names,
-)
+from gametools.games.joint_actions import action_names, by_own_action
 from gametools.solvers.dominance import iterated_dominance
+from gametools.solvers.numerics.decimals import whole_numbers
 from gametools.solvers.numerics.max_entropy import max_entropy
 from gametools.solvers.numerics.simplex import maximise
 from gametools.solvers.regret import correlated_regret
@@ -43,6 +41,8 @@ MAX_ENTRIES = 2**21  # Two players with 32 actions, or four with 9.
 _ACCEPTED = 1e-7  # The most that a way to disobey may gain, as a share of its largest entry.
 _HUGE = 10_000  # Floats lose sight of the payoffs played, in a range this many times their size.
 _MAX_EXACT_IF_HUGE = 20_000  # Two players with 10 actions. It takes seconds.
+
+Blocks = list[tuple[Array, Ints]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,17 +138,21 @@ def _solve(
     huge_penalty: bool = False,
 ) -> CorrelatedEquilibrium:
     """The optimum among each player's `kept` actions."""
-    payoffs, _ = as_integers(game.payoffs[:, *np.ix_(*kept)])
-    gains = _gains(payoffs, coarse)
+    payoffs, _ = whole_numbers(game.payoffs[:, *np.ix_(*kept)])
+    blocks = list(_gains(payoffs, coarse))
     if exact:
-        chances = _best_exactly(_goals(payoffs, objective), gains)
+        chances = _best_exactly(_goals(payoffs, objective), _dense(blocks, payoffs[0].size, object))
     else:
-        largest = abs(gains).max(axis=1, keepdims=True)
-        scaled = (gains / largest).astype(float)
+        largest = [abs(gains).max(axis=1, keepdims=True) for gains, _ in blocks]
+        shares = [(_ratios(own, top), at) for (own, at), top in zip(blocks, largest, strict=True)]
         if objective == "entropy":
-            floors = abs(gains[gains != 0]).min(initial=largest.max(initial=1)) / largest[:, 0]
-            chances = max_entropy(scaled, floors.astype(float) if huge_penalty else None)
+            scaled, floors = _dense(shares, payoffs[0].size, float), None
+            if huge_penalty and len(scaled):
+                least = min(abs(gains[gains != 0]).min() for gains, _ in blocks if len(gains))
+                floors = (least / np.concatenate(largest)[:, 0]).astype(float)
+            chances = max_entropy(scaled, floors)
         else:
+            scaled = _sparse(shares, payoffs[0].size)
             chances = _best_in_floats(_goals(payoffs, objective), scaled)
         chances = _checked_chances(chances, scaled)
     distribution = np.zeros(game.shape, chances.dtype)
@@ -191,20 +195,47 @@ def _checked_objective(game: Game, objective: str | int) -> str | int:
     raise unknown("objective", objective, OBJECTIVES + game.players)
 
 
-def _gains(payoffs: Array, coarse: bool) -> Array:
-    """(rows, joint actions): what each way to disobey gains in each cell, if it ever gains."""
-    rows = []
+def _gains(payoffs: Array, coarse: bool) -> Iterator[tuple[Array, Ints]]:
+    """For each player, (rows, cells): what each way to disobey gains, and in which joint actions.
+
+    A way that never gains is left out.
+    """
+    numbers = np.arange(payoffs[0].size).reshape(1, *payoffs.shape[1:])
     for player, own in enumerate(payoffs):
-        by_action = np.moveaxis(own, player, 0)
-        actions = range(len(by_action))
-        groups = [slice(None)] if coarse else [slice(told, told + 1) for told in actions]
-        for told, played in itertools.product(groups, actions):
-            gain = by_action[played] - by_action[told]
-            if (gain > 0).any():
-                row = np.zeros_like(by_action)
-                row[told] = gain
-                rows.append(np.moveaxis(row, 0, player).ravel())
-    return np.array(rows, object).reshape(-1, payoffs[0].size)
+        paid, cells = by_own_action(own[None], player)[0], by_own_action(numbers, player)[0]
+        gains = paid - paid[:, None]  # (told, played, the others' joint action)
+        places = np.broadcast_to(cells[:, None], gains.shape)
+        if coarse:
+            gains, places = gains.swapaxes(0, 1), places.swapaxes(0, 1)
+        rows = len(paid) if coarse else len(paid) ** 2
+        gains, places = gains.reshape(rows, -1), places.reshape(rows, -1)
+        tempting = (gains > 0).any(axis=1)
+        yield gains[tempting], places[tempting]
+
+
+def _ratios(above: Array, below: Array) -> Floats:
+    """Of Python's integers, which are slow to divide."""
+    try:
+        return np.asarray(above.astype(float) / below.astype(float))
+    except OverflowError:
+        return np.asarray(above / below, float)
+
+
+def _dense(blocks: Blocks, cells: int, kind: type) -> Array:
+    """The rows of `_gains`, each with an entry for every joint action."""
+    parts: list[Array] = [np.zeros((len(gains), cells), kind) for gains, _ in blocks]
+    for part, (gains, places) in zip(parts, blocks, strict=True):
+        np.put_along_axis(part, places, gains, axis=1)
+    return np.concatenate(parts)
+
+
+def _sparse(blocks: Blocks, cells: int) -> Any:
+    """The same as a sparse matrix of floats."""
+    from scipy.sparse import csr_array
+
+    gains, places = (np.concatenate(parts, axis=None) for parts in zip(*blocks, strict=True))
+    ends = np.cumsum([0, *(own.shape[1] for own, _ in blocks for _ in own)])
+    return csr_array((gains, places, ends), (len(ends) - 1, cells))
 
 
 def _goals(payoffs: Array, objective: str | int) -> Array:
@@ -217,26 +248,26 @@ def _goals(payoffs: Array, objective: str | int) -> Array:
     return np.asarray(goals - goals.min())
 
 
-def _constraints(goals: Array, gains: Array) -> Array:
-    """The rows of gains @ p <= 0 and t <= goals @ p, over the variables (p, t)."""
-    level = np.repeat([0, 1], [len(gains), len(goals)])
-    return np.column_stack([np.vstack([gains, -goals]), level])
-
-
 def _best_exactly(goals: Array, gains: Array) -> Array:
+    """Over the variables (p, t), where t <= goals @ p."""
     cells = goals.shape[1]
-    total = np.array([1] * cells + [0])
+    total, level = np.array([1] * cells + [0]), np.repeat([0, 1], [len(gains), len(goals)])
     # With every goal positive, the optimum uses up the bound sum(p) <= 1.
-    matrix = np.vstack([_constraints(goals + 1, gains), total])
+    matrix = np.vstack([np.column_stack([np.vstack([gains, -goals - 1]), level]), total])
     return maximise(1 - total, matrix, np.array([0] * (len(matrix) - 1) + [1]))[:cells]
 
 
-def _best_in_floats(goals: Array, gains: Floats) -> Floats:
+def _best_in_floats(goals: Array, gains: Any) -> Floats:
     from scipy.optimize import linprog
+    from scipy.sparse import csr_array, vstack
 
-    cells = goals.shape[1]
-    total = np.array([1] * cells + [0])
-    matrix = _constraints((goals / max(goals.max(), 1)).astype(float), gains)
+    rows, cells = gains.shape
+    shares = (goals / max(goals.max(), 1)).astype(float)
+    total, costs, matrix = np.ones(cells), -shares[0], gains
+    if len(goals) > 1:  # One more variable, t <= goals @ p.
+        total, costs = np.append(total, 0), np.append(np.zeros(cells), -1)
+        widened = csr_array((gains.data, gains.indices, gains.indptr), (rows, cells + 1))
+        matrix = vstack([widened, np.column_stack([-shares, np.ones(len(goals))])])
     # Near ties can squeeze the polytope below rounding, so the second try leaves each row room.
     for room, tolerance in ((0, 1e-10), (_ACCEPTED / 4, _ACCEPTED / 4)):
         options = {
@@ -244,7 +275,9 @@ def _best_in_floats(goals: Array, gains: Floats) -> Floats:
             "dual_feasibility_tolerance": tolerance,
             "presolve": False,
         }
-        result = linprog(total - 1, matrix, [room] * len(matrix), [total], [1], options=options)
+        result = linprog(
+            costs, matrix, np.full(matrix.shape[0], room), [total], [1], options=options
+        )
         if result.success and (gains @ result.x[:cells] <= _ACCEPTED / 2).all():
             return np.asarray(result.x[:cells])
     raise InputError(f"HiGHS could not solve this game accurately: {result.message}")

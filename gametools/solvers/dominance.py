@@ -8,22 +8,24 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gametools.arrays import Array
-from gametools.exact import as_integers, ranks
+from gametools.arrays import Array, Bools
+from gametools.exact import ranks
 from gametools.games.game import Game, require_game
 from gametools.games.joint_actions import (
     by_own_action,
 )
+from gametools.solvers.numerics.decimals import whole_numbers
 from gametools.solvers.numerics.simplex import maximise
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _COMPARISONS_AT_ONCE = 2**18
+_FIRST_COLUMNS = 24  # Few pairs of rows are still in order after so many.
 
 
 class Removal(NamedTuple):
@@ -104,7 +106,7 @@ def dominance_rounds(
         found = []
         for player, actions in enumerate(kept):
             own = _kept_rows(comparable, kept, player)
-            rows = as_integers(_kept_rows(game.payoffs, kept, player))[0] if mixed else own
+            rows = whole_numbers(_kept_rows(game.payoffs, kept, player))[0] if mixed else own
             for row, by in enumerate(_by_one(own, weak)):
                 if by := by or (_by_mixture(rows, row, weak) if mixed else {}):
                     mixture = {actions[k]: chance for k, chance in by.items()}
@@ -126,15 +128,25 @@ def _kept_rows(payoffs: Array, kept: list[list[int]], player: int) -> Array:
 
 def _by_one(rows: Array, weak: bool) -> Iterator[dict[int, Fraction]]:
     """For each row, the first that dominates it, as a mixture; or an empty one if none does."""
-    step = max(1, _COMPARISONS_AT_ONCE // rows.size)
+    heads = np.ascontiguousarray(rows[:, :_FIRST_COLUMNS].T)[:, None]
+    step = max(1, _COMPARISONS_AT_ONCE // heads.size)
     for start in range(0, len(rows), step):
-        block = rows[start : start + step, None]
-        better = rows > block
-        beats: Any = (
-            (rows >= block).all(axis=2) & better.any(axis=2) if weak else better.all(axis=2)
-        )
-        for first, beaten in zip(beats.argmax(axis=1).tolist(), beats.any(axis=1), strict=True):
-            yield {first: Fraction(1)} if beaten else {}
+        block = heads[:, 0, start : start + step, None]
+        likely = np.asarray((heads >= block if weak else heads > block).all(axis=0))
+        likely[:, start : start + step][np.diag_indices(len(likely))] = False
+        for row, some in enumerate(np.ravel(likely.any(axis=1)).tolist(), start):
+            first = _first_to_beat(rows, row, likely[row - start], weak) if some else None
+            yield {} if first is None else {first: Fraction(1)}
+
+
+def _first_to_beat(rows: Array, row: int, likely: Bools, weak: bool) -> int | None:
+    rivals = np.flatnonzero(likely)
+    for some in rivals[:1], rivals[1:]:  # The first nearly always does.
+        better = rows[some] > rows[row]
+        beats = (rows[some] >= rows[row]).all(1) & better.any(1) if weak else better.all(1)
+        if beats.any():
+            return int(some[np.argmax(beats)])
+    return None
 
 
 def _by_mixture(rows: Array, row: int, weak: bool) -> dict[int, Fraction]:
@@ -144,8 +156,8 @@ def _by_mixture(rows: Array, row: int, weak: bool) -> dict[int, Fraction]:
     sum(x) <= 1. Strict dominance is a positive margin, and weak dominance a positive sum of leads.
     """
     leads = (rows - rows[row]).T
-    if (leads <= 0).all(axis=1).any() and not weak:
-        return {}  # A best response to something.
+    if ((leads >= 0).sum(axis=1) == 1).any() if weak else (leads <= 0).all(axis=1).any():
+        return {}  # The only best response to something, or for strict dominance any of them.
     total = np.array([1] * len(rows) + [0])
     objective = np.append(leads.sum(axis=0), 0) if weak else 1 - total
     matrix = np.vstack([np.column_stack([-leads, [1] * len(leads)]), total])

@@ -15,7 +15,7 @@ import numpy as np
 
 from gametools.arrays import Array, Floats
 from gametools.errors import InputError, unknown
-from gametools.exact import as_floats, as_fractions, as_integers, is_finite, is_number
+from gametools.exact import as_floats, is_finite, is_number
 from gametools.games.checks import as_list
 from gametools.games.game import Game, require_game
 from gametools.games.joint_actions import (
@@ -24,6 +24,7 @@ from gametools.games.joint_actions import (
 from gametools.games.probabilities import SLACK
 from gametools.games.stage_games import StageGames
 from gametools.solvers.equilibrium import Equilibrium
+from gametools.solvers.numerics.decimals import whole_numbers
 from gametools.solvers.table_regret import TableRegret, table_regret
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 
 # For each player: an action's index, an action's name, or a probability for each action.
 Profile = Equilibrium | Iterable[Any]
+
+_MANY_ROWS = 20  # From here, FLINT's product repays the conversions.
 
 
 @dataclass(frozen=True)
@@ -89,9 +92,9 @@ def regret(game: Game | StageGames, profile: Any) -> Regret | TableRegret:
 
 def evaluate_profile(game: Game, profile: Profile) -> Equilibrium:
     """Any profile in the form that the solvers return, with its payoffs and its regret."""
-    strategies, exact = _strategies(game, profile)
-    found = _regret_of(game, strategies, exact)
-    shown = tuple(_as_answer(strategy, exact) for strategy in strategies)
+    weights, exact = _strategies(game, profile)
+    found = _regret_of(game, weights, exact)
+    shown = tuple(_as_answer(own * Fraction(1, own.sum()), exact) for own in weights)
     return Equilibrium(shown, found.payoffs, found.largest)
 
 
@@ -126,15 +129,16 @@ def correlated_regret(game: Game, distribution: Any, *, coarse: bool = False) ->
         (1.5, 1.5)
     """
     require_game(game)
-    chances, exact = _distribution(distribution, game.legal_cells, "The distribution")
-    weights, total = as_integers(chances)
-    payoffs, gains = [], []
+    weights, exact = _distribution(distribution, game.legal_cells, "The distribution")
+    payoffs, gains, total = [], [], weights.sum()
     for player, legal in enumerate(game.legal_actions):
-        own, factor = as_integers(game.payoffs[player])
+        own, factor = whole_numbers(game.payoffs[player])
         by_told, by_played = (by_own_action(x[None], player)[0, legal] for x in (weights, own))
-        values = by_told @ by_played.T  # (told, played)
-        obeying = values.trace()
-        best = values.sum(axis=0).max() if coarse else values.max(axis=1).sum()
+        told, replies = by_told.any(axis=1).astype(bool), by_told.any(axis=0).astype(bool)
+        by_told, by_played = by_told[:, replies], by_played[:, replies]
+        obeying = (by_told * by_played).sum()
+        advice = by_told.sum(axis=0, keepdims=True) if coarse else by_told[told]
+        best = _product(advice, by_played.T).max(axis=1).sum()
         payoffs.append(Fraction(obeying, factor * total))
         gains.append(Fraction(max(best - obeying, 0), factor * total))
     return Regret(game.players, _as_answer(payoffs, exact), _as_answer(gains, exact))
@@ -158,18 +162,28 @@ def action_values(own_payoffs: Array, strategies: Sequence[Array], *players: int
     return values
 
 
-def _regret_of(game: Game, strategies: Sequence[Array], exact: bool) -> Regret:
-    supports = [np.flatnonzero(strategy) for strategy in strategies]
-    whole = [as_integers(own[support]) for own, support in zip(strategies, supports, strict=True)]
-    weights, totals = zip(*whole, strict=True)
+def _product(first: Array, second: Array) -> Array:
+    """Of two matrices of Python's integers."""
+    if len(first) < _MANY_ROWS:
+        return np.asarray(first @ second)
+    from flint import fmpz_mat
+
+    rows = (fmpz_mat(first.tolist()) * fmpz_mat(second.tolist())).tolist()
+    return np.array([list(map(int, row)) for row in rows], object)
+
+
+def _regret_of(game: Game, weights: Sequence[Array], exact: bool) -> Regret:
+    supports = [np.flatnonzero(own) for own in weights]
+    used = [own[support] for own, support in zip(weights, supports, strict=True)]
+    totals = [own.sum() for own in used]
     payoffs, gains = [], []
     for player, legal in enumerate(game.legal_actions):
         reached = np.ix_(*supports[:player], legal, *supports[player + 1 :])
-        own, factor = as_integers(game.payoffs[player][reached])
-        values = action_values(own, weights, player)
-        unit = Fraction(totals[player], factor * math.prod(totals))
-        payoffs.append(values @ strategies[player][legal] * unit)
-        gains.append(values.max() * unit - payoffs[-1])
+        own, factor = whole_numbers(game.payoffs[player][reached])
+        values = action_values(own, used, player)
+        earned, unit = int(values @ weights[player][legal]), factor * math.prod(totals)
+        payoffs.append(Fraction(earned, unit))
+        gains.append(Fraction(values.max() * totals[player] - earned, unit))
     return Regret(game.players, _as_answer(payoffs, exact), _as_answer(gains, exact))
 
 
@@ -178,7 +192,7 @@ def _as_answer(numbers: Iterable[Fraction], exact: bool) -> tuple[Fraction | flo
 
 
 def _strategies(game: Game, profile: Profile) -> tuple[list[Array], bool]:
-    """Each player's strategy as Fractions, and whether none was given in floats."""
+    """Each player's strategy as whole weights, and whether none was given in floats."""
     require_game(game)
     if isinstance(profile, Equilibrium):
         profile = profile.strategies
@@ -202,15 +216,20 @@ def _strategies(game: Game, profile: Profile) -> tuple[list[Array], bool]:
 
 
 def _distribution(given: Any, legal: Array, name: str) -> tuple[Array, bool]:
-    """Fractions that sum to exactly 1, and whether none was given as a float."""
-    numbers = np.array(given, object)
+    """Whole weights in proportion to the chances, and whether none was given as a float."""
+    is_doubles = isinstance(given, np.ndarray) and given.dtype == np.float64
+    numbers = np.asarray(given) if is_doubles else np.array(given, object)
     if numbers.shape != legal.shape:
         raise InputError(f"{name} must have the shape {legal.shape}, not {numbers.shape}.")
-    if not all(is_number(x) and is_finite(x) and x >= 0 for x in numbers.flat):
+    if not (
+        (np.isfinite(numbers) & (numbers >= 0)).all()
+        if is_doubles
+        else all(is_number(x) and is_finite(x) and x >= 0 for x in numbers.flat)
+    ):
         raise InputError(f"{name} must hold probabilities: finite numbers, none below zero.")
-    chances = as_fractions(numbers)
-    if abs((total := chances.sum()) - 1) > SLACK:
+    weights, unit = whole_numbers(numbers)
+    if abs(Fraction(weights.sum(), unit) - 1) > SLACK:
         raise InputError(f"{name} must sum to 1, not {numbers.sum()}.")
-    if chances[~legal].any():
+    if weights[~legal].any():
         raise InputError(f"{name} plays an illegal action.")
-    return chances / total, all(isinstance(x, Rational) for x in numbers.flat)
+    return weights, all(isinstance(x, Rational) for x in numbers.flat)

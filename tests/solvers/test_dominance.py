@@ -2,9 +2,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from bimatrix_oracle import HARD
 from scipy.optimize import linprog
 
 from gametools import Game, iterated_dominance, nash
+from gametools.exact import as_integers
+from gametools.solvers.numerics import simplex
 
 
 def against_a_bystander(rows):
@@ -54,6 +57,29 @@ def test_undominated_actions_are_the_best_responses_to_some_belief(weak):
             lead = sum(p * rows[k].astype(object) for k, p in step.by.items()) - rows[step.action]
             assert sum(step.by.values()) == 1
             assert (min(lead) >= 0 and max(lead) > 0) if weak else min(lead) > 0
+
+
+@pytest.mark.parametrize("weak", [False, True])
+def test_rows_that_part_only_in_late_columns(weak):
+    rng = np.random.default_rng(2)
+    rows = np.hstack([np.arange(30)[:, None] // 2 + np.zeros(40), rng.integers(0, 4, (30, 4))])
+    removed = iterated_dominance(against_a_bystander(rows), weak=weak).removed
+    leads = rows - rows[:, None]
+    beats = (leads.min(axis=2) >= 0) & leads.any(axis=2) if weak else leads.min(axis=2) > 0
+    expected = {row: {own.argmax(): 1} for row, own in enumerate(beats) if own.any()}
+    assert {step.action: step.by for step in removed} == expected
+
+
+@pytest.mark.parametrize("kind", HARD)
+def test_a_search_in_doubles_reaches_the_optimum_of_exact_pivots(kind, plain, monkeypatch):
+    matrix = as_integers(HARD[kind](np.random.default_rng(3), (6, 7)))[0]
+    matrix, costs, bounds = matrix - matrix.min() + 1, np.arange(1, 8), np.array([1, 1, 2] * 2)
+    best = simplex.maximise(costs, matrix, bounds)
+    monkeypatch.setattr(simplex, "_FEW_ENTRIES", 0)
+    if kind == "small whole":
+        monkeypatch.setattr(simplex, "_by_exact_pivots", None)
+    found = simplex.maximise(costs, matrix, bounds)
+    assert costs @ found == costs @ best and min(found) >= 0 and (matrix @ found <= bounds).all()
 
 
 def test_strict_dominance_removes_no_equilibrium():

@@ -12,7 +12,7 @@ from bimatrix_oracle import exact, is_equilibrium
 from gametools import Game, InputError, StageGames, nash, pure_nash, regret
 from gametools.cli.output import print_json
 from gametools.solvers.nash import budget, table
-from gametools.solvers.nash.two_player import float_pivots, one_equilibrium
+from gametools.solvers.nash.two_player import one_equilibrium
 
 RNG = np.random.default_rng(0)
 LARGE = RNG.random((150, 160))
@@ -70,7 +70,7 @@ def test_sums_are_those_of_the_decimals():
 def test_each_method_stops_when_time_is_up(method, second, ticking, monkeypatch):
     if method == "minimax":
         second = -LARGE
-    monkeypatch.setattr(float_pivots, "CELLS_PER_CALL", 1)
+    monkeypatch.setattr("gametools.solvers.numerics.tableau.CELLS_PER_CALL", 1)
     game = Game([LARGE, second])
     result = nash(game, method=method, budget=0.5)
     assert next(ticking) < 60

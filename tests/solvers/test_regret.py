@@ -83,3 +83,11 @@ def test_refusals(profile, message):
 def test_a_dict_is_not_taken_for_the_profile_of_its_keys():
     with pytest.raises(InputError, match="must be a list"):
         regret(Game(np.zeros((2, 2, 2))), {0: 1, 1: 0})
+
+
+def test_a_large_distribution_gains_what_floats_say():
+    rng = np.random.default_rng(7)
+    payoffs, joint = rng.normal(size=(2, 25, 22)), rng.dirichlet(np.ones(550)).reshape(25, 22)
+    values = [joint @ payoffs[0].T, joint.T @ payoffs[1]]
+    gains = [own.max(axis=1).sum() - own.trace() for own in values]
+    assert correlated_regret(Game(payoffs), joint).gains == pytest.approx(gains, rel=1e-12)

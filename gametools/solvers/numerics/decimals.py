@@ -12,6 +12,7 @@ from gametools.jit.native import native_for_one_type
 
 _SMALL = 2**53  # A whole double below this is its own shortest decimal.
 POWERS_OF_TEN = 10 ** np.arange(700).astype(object)  # Past the ratio of any two doubles.
+_MANY = 50  # Fewer numbers are quicker one by one.
 _POWERS_OF_FIVE = 5 ** np.arange(27)  # Those that fit a digit.
 _HARD = -1_000  # In place of a number of decimal places.
 _HIDDEN_BIT = 1 << 52
@@ -31,6 +32,14 @@ def are_small_integers(rows: Array) -> bool:
     if rows.dtype == object or not -_SMALL < int(rows.min()) <= int(rows.max()) < _SMALL:
         return False
     return rows.dtype.kind != "f" or bool((rows == np.rint(rows)).all())
+
+
+def whole_numbers(numbers: Array) -> tuple[Array, int]:
+    """As `exact.as_integers`, but quicker for many floats. The factor may not be the least."""
+    if numbers.size < _MANY:
+        return as_integers(numbers)
+    whole, scales = whole_games(numbers[None])
+    return whole[0], scales[0]
 
 
 def whole_games(payoffs: Array) -> tuple[Array, Array]:

@@ -14,6 +14,7 @@ from gametools.arrays import Floats
 
 _SLACKS = np.logspace(0, -11, 23)
 _NEWTON_STEPS = 50
+_MET = 5e-8  # Once no row is past this, none may be again.
 
 
 def max_entropy(rows: Floats, floors: Floats | None = None) -> Floats:
@@ -26,7 +27,11 @@ def max_entropy(rows: Floats, floors: Floats | None = None) -> Floats:
         return np.full(rows.shape[1], 1 / rows.shape[1])
     multipliers, sizes = np.ones(len(rows)), abs(rows)
     for level in _SLACKS:
-        _minimise(rows, multipliers, slack := np.full(len(rows), level), level**1.5 / 100)
+        tried = multipliers.copy()
+        _minimise(rows, tried, slack := np.full(len(rows), level), level**1.5 / 100)
+        # Beside a near tie, Newton's method may lose an optimum that it had all but met.
+        if level > _MET or (rows @ _chances(rows, tried)).max() < _MET:
+            multipliers = tried
     while floors is not None:
         wanted = _SLACKS[-1] * np.maximum(sizes @ _chances(rows, multipliers), floors)
         if not (loose := slack > 10 * wanted).any():

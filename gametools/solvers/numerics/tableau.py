@@ -15,9 +15,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gametools.arrays import Array, Ints
-from gametools.jit import compiled, kernel
+from gametools.jit import compiled, kernel, worth_compiling
 
 ROUNDING = 1e-11  # For doubles, with payoffs in [1, 2].
+CELLS_PER_CALL = 2**25  # Compiled pivots update this many entries between looks at the clock.
+_PLAIN_PIVOTS = 4
 
 VALUE = 0  # The column of the table that holds the value of each row's variable.
 OWN, OTHER = 0, 1  # Places in `Tableau.size`.
@@ -115,6 +117,13 @@ def empty_tableau(own: int, other: int, dtype: type, rounding: float) -> Tableau
         size=np.zeros(2, np.int64),
         rounding=rounding,
     )
+
+
+def pivots_at_once(cells: int) -> tuple[int, bool]:
+    """How many pivots to take next in a tableau of this size, and whether to compile them."""
+    most = max(1, CELLS_PER_CALL // cells)
+    large = worth_compiling("pivoting", _PLAIN_PIVOTS * cells)
+    return most if large else min(most, _PLAIN_PIVOTS), large
 
 
 @compiled

@@ -11,13 +11,12 @@ import numpy as np
 
 from gametools.arrays import Floats
 from gametools.games.game import Game
-from gametools.jit.native import native_for_one_type
 from gametools.solvers.nash.budget import Budget
-from gametools.solvers.nash.two_player.float_pivots import from_one_to_two, pivots_at_once
+from gametools.solvers.nash.two_player.float_payoffs import from_one_to_two
 from gametools.solvers.nash.two_player.vertices import PAYOFFS_AT_ONCE, Basis
 from gametools.solvers.numerics.decimals import whole_rows
+from gametools.solvers.numerics.simplex import climb
 from gametools.solvers.numerics.tableau import (
-    OTHER,
     OWN,
     ROUNDING,
     VALUE,
@@ -27,7 +26,6 @@ from gametools.solvers.numerics.tableau import (
 
 # The bounds are moved by up to this much. That breaks ties, and seldom changes the best basis.
 _NUDGES = 1e-9, 0, 1e-6
-_PIVOTS_PER_ACTION = 20
 
 
 def cell_with_another_sum(game: Game, budget: Budget) -> tuple[int, ...] | None:
@@ -52,55 +50,23 @@ def simplex_progress(game: Game, budget: Budget) -> Iterator[tuple[Tableau, list
     After each optimum, it starts again with other bounds.
     """
     rows, columns = game.shape
-    payoffs, lengths = from_one_to_two(game.payoffs[0], budget)[0], np.empty(1 + columns)
+    payoffs = from_one_to_two(game.payoffs[0], budget)[0]
+    budget.check()
     # The costs are one more row. It is negative in the entering column, so it never blocks.
     tableau = empty_tableau(columns, rows + 1, np.float64, ROUNDING)
     for nudge in _NUDGES:
-        budget.check()
         tableau.start(columns, rows + 1)
         tableau.table[:rows, VALUE], tableau.table[:rows, 1:] = 1 + nudge * _shares(rows), payoffs
         tableau.table[rows, VALUE], tableau.table[rows, 1:] = 0, -1
-        left = _PIVOTS_PER_ACTION * (rows + columns)
-        while left:
-            pivots, compiled = pivots_at_once(payoffs.size)
-            if _climb_some(compiled)(tableau, lengths, min(pivots, left)):
-                second = Basis.of(tableau)
-                yield tableau, [Basis(second.replies, second.actions), second]
-                break
-            left -= min(pivots, left)
-            yield tableau, None
+        for is_optimal in climb(tableau):
+            second = Basis.of(tableau)
+            yield tableau, [Basis(second.replies, second.actions), second] if is_optimal else None
             budget.check()
 
 
 @lru_cache
 def _shares(count: int) -> Floats:
     return np.random.default_rng(0).random(count)
-
-
-def _climb(tableau: Tableau, lengths: Floats, pivots: int) -> bool:
-    """Take up to this many pivots along the steepest edge, and say whether none is left."""
-    table, costs = tableau.table, tableau.table[tableau.size[OTHER] - 1]
-    for _ in range(pivots):
-        for column in range(len(lengths)):
-            lengths[column] = 1.0
-        for row in range(len(table) - 1):
-            for column in range(len(lengths)):
-                lengths[column] += table[row, column] * table[row, column]
-        entering, steepest = -1, 0.0
-        for variable in range(len(tableau.column)):
-            column = tableau.column[variable]
-            if column > 0 and costs[column] < -tableau.rounding:
-                slope = costs[column] * costs[column] / lengths[column]
-                if slope > steepest:
-                    entering, steepest = variable, slope
-        leaving = -1 if entering < 0 else tableau.leaving_row(tableau.column[entering])
-        if leaving < 0:
-            return True
-        tableau.pivot(leaving, entering)
-    return False
-
-
-_climb_some = native_for_one_type(_climb)
 
 
 def strategies_at(tableau: Tableau) -> tuple[Floats, Floats]:

@@ -17,7 +17,7 @@ from gametools.jit import kernel
 from gametools.jit.native import native_for_one_type
 from gametools.solvers.equilibrium import Equilibrium
 from gametools.solvers.nash.budget import Budget
-from gametools.solvers.nash.two_player.float_pivots import from_one_to_two, pivots_at_once
+from gametools.solvers.nash.two_player.float_payoffs import from_one_to_two
 from gametools.solvers.nash.two_player.vertices import (
     Basis,
     Opponent,
@@ -25,7 +25,14 @@ from gametools.solvers.nash.two_player.vertices import (
     equilibrium_at,
     opponents_payoffs,
 )
-from gametools.solvers.numerics.tableau import OWN, VALUE, LemkeHowsonPath, Tableau, empty_path
+from gametools.solvers.numerics.tableau import (
+    OWN,
+    VALUE,
+    LemkeHowsonPath,
+    Tableau,
+    empty_path,
+    pivots_at_once,
+)
 
 _ROUNDS = 4  # If none of these ends well, rounding is to blame.
 _GOING, _ENDED, _UNCLEAR = 0, 1, 2

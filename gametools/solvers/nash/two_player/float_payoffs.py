@@ -1,20 +1,10 @@
-"""What the searches that pivot in doubles share: their payoffs, and how much to do at once."""
+"""The payoffs from which the searches in doubles start."""
 
 import numpy as np
 
 from gametools.arrays import Array, Floats
 from gametools.exact import as_floats
-from gametools.jit import worth_compiling
 from gametools.solvers.nash.budget import Budget
-
-CELLS_PER_CALL = 2**25  # Compiled pivots update this many entries between looks at the clock.
-_PLAIN_PIVOTS = 4
-
-
-def pivots_at_once(cells: int) -> tuple[int, bool]:
-    """How many pivots to take next in a tableau of this size, and whether to compile them."""
-    compiled = worth_compiling("pivoting", _PLAIN_PIVOTS * cells)
-    return max(1, min(CELLS_PER_CALL // cells, 2**62 if compiled else _PLAIN_PIVOTS)), compiled
 
 
 @np.errstate(all="ignore")
