@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
-from scipy.stats import binomtest, norm
+from scipy import special
 
 from gametools.analysis.claims import statements
 from gametools.analysis.claims.definitions import Facts
@@ -65,17 +65,16 @@ def random_game_laws(samples: int, rng: Generator) -> pd.DataFrame:
 def _law_rows(samples: int, rng: Generator) -> Iterator[tuple[object, ...]]:
     for shape in CONTINUOUS_SHAPES:
         facts, name = Facts(continuous_games(shape, samples, rng)), shape_name(shape)
-        chance = binomtest(int(statements.has_coope(facts).sum()), samples)
+        hits, tail = int(statements.has_coope(facts).sum()), (1 - CONFIDENCE) / 2
+        # Clopper and Pearson's interval, since Wilson's is too narrow for a chance of 1 in 4,096.
+        low = special.betaincinv(hits, samples - hits + 1, tail) if hits else 0.0
+        high = special.betaincinv(hits + 1, samples - hits, 1 - tail) if hits < samples else 1.0
         claimed = math.prod(shape) ** (1 - len(shape))
-        yield (
-            "chance of a CoopE",
-            name,
-            claimed,
-            chance.statistic,
-            *chance.proportion_ci(CONFIDENCE),
-        )
+        yield "chance of a CoopE", name, claimed, hits / samples, low, high
         counts = facts.pure_nash.sum(axis=1)
-        interval = norm.interval(CONFIDENCE, counts.mean(), counts.std() / math.sqrt(samples))
+        interval = counts.mean() + special.ndtri([tail, 1 - tail]) * counts.std() / math.sqrt(
+            samples
+        )
         yield "mean pure Nash", name, 1.0, counts.mean(), *interval
 
 

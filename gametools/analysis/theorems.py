@@ -1,4 +1,4 @@
-"""Testing the CoopE theorems on generated games, or on every state of Q-tables.
+"""Testing the CoopE theorems on generated games, on Markov games, or on every state of Q-tables.
 
 The claims are judged from the definitions alone, and the solvers are checked against those on the
 same games. A refuted claim is a result like any other. A solver that disagrees has a bug.
@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,26 +19,33 @@ import pandas as pd
 from gametools.analysis import theorem_figures
 from gametools.analysis.claims.definitions import Facts
 from gametools.analysis.claims.games import families
-from gametools.analysis.claims.markov import markov_results
+from gametools.analysis.claims.markov import markov_results, own_game_results
 from gametools.analysis.claims.patterns import Patterns, distinct_patterns
-from gametools.analysis.claims.statements import CLAIMS, SOLVER_CLAIMS, Claim, ClaimResult
+from gametools.analysis.claims.statements import (
+    CLAIMS,
+    SOLVER_CLAIMS,
+    Claim,
+    ClaimResult,
+    counterexample,
+)
 from gametools.arrays import Ints
 from gametools.errors import InputError, look_up
 from gametools.formats.game_files import read_game, write_game
 from gametools.games.game import Game
+from gametools.games.markov import MarkovGame
 from gametools.games.stage_games import StageGames
 from gametools.jit import in_threads
+from gametools.simulation.ground_truth import markov_game
 from gametools.simulation.open_path import tables_of
 from gametools.simulation.run import Run
+from gametools.text.tables import TextCell, TextPart, TextTable, as_html, as_text, heading
 
 MAX_CELLS = 10_000  # The definition of Pareto optimality compares every pair.
 SAMPLES = range(100, 100_001)
 _BATCH_PAYOFFS = 2**18
 
-Tables = Iterable[tuple[str, StageGames]]
 
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Verification:
     """What was tested, and what came of it.
 
@@ -47,6 +55,7 @@ class Verification:
         coverage: For each `table`, its `games` and how many were `examined`. The rest have the
             same pattern as an examined one, and are counted with it.
         census, laws, search_cost: See `theorem_figures`. Only generated games have these.
+        note: For a Markov game, which hypothesis it does not meet, or why nothing was tested.
     """
 
     claims: tuple[ClaimResult, ...]
@@ -55,6 +64,7 @@ class Verification:
     census: pd.DataFrame | None = None
     laws: pd.DataFrame | None = None
     search_cost: pd.DataFrame | None = None
+    note: str = ""
 
     @property
     def solvers_agree(self) -> bool:
@@ -71,12 +81,48 @@ class Verification:
             if tested.counterexample is not None
         }
 
+    def to_pandas(self) -> pd.DataFrame:
+        """A row for each claim, and then for each solver."""
+        columns = ["claim", "verdict", "games", "hypothesis", "conclusion", "statement"]
+        rows = [[getattr(one, name) for name in columns] for one in self.claims + self.solvers]
+        return pd.DataFrame(rows, columns=columns).set_index("claim")
 
-def verify(games: Game | StageGames | Run | Tables) -> Verification:
+    def printed(self) -> list[TextPart]:
+        """What `repr` and a notebook show."""
+        rows = [
+            list(
+                map(
+                    heading,
+                    ["Claim", "Verdict", "Games that meet the hypothesis", "And the conclusion"],
+                )
+            )
+        ]
+        for one in self.claims + self.solvers:
+            counts = f"{one.hypothesis:,} of {one.games:,}", f"{one.conclusion:,}"
+            verdict = TextCell(one.verdict, "marked" if one.verdict == "refuted" else "value")
+            rows.append([heading(one.claim), verdict, *map(TextCell, counts)])
+        refuted = [one for one in self.claims + self.solvers if one.verdict == "refuted"]
+        return [
+            TextTable(rows),
+            *(f"Refuted, {one.claim}: {one.statement}" for one in refuted),
+            *[self.note] * bool(self.note),
+        ]
+
+    def __repr__(self) -> str:
+        return as_text(self.printed())
+
+    def _repr_html_(self) -> str:
+        return as_html(self.printed())
+
+
+def verify(games: object, **settings: Any) -> Verification:
     """Test the claims about CoopE on your own games.
 
     Args:
-        games: A game, a table, a run with all its checkpoints, or (label, table) pairs.
+        games: A game, a table, a run with all its checkpoints, or (label, table) pairs. Or a
+            `MarkovGame`, its file or a scenario: the Markov claims are then tested on it, and the
+            others on its stage games at the fixed point of value iteration with CoopE.
+        settings: A scenario's settings and `max_states`, as `markov_game` takes them.
 
     Returns:
         A `Verification`. Index it by a claim's name for its `verdict` and its `counterexample`.
@@ -85,7 +131,26 @@ def verify(games: Game | StageGames | Run | Tables) -> Verification:
         >>> result = gt.verify(gt.classic("prisoners-dilemma"))
         >>> result["theorem-1-literal"].verdict, result.solvers_agree
         ('refuted', True)
+        >>> gt.verify("stag-hunt", recall=1)["markov-coope"].verdict
+        'held'
     """
+    has_tables = isinstance(games, Run | Game | StageGames | Iterable | None)
+    if has_tables and not isinstance(games, str) and not (settings and isinstance(games, Game)):
+        if settings:
+            raise InputError(f"{next(iter(settings))} is a setting of a scenario, not of a table.")
+        return _verify_tables(games)
+    return _verify_markov(markov_game(games, **settings))
+
+
+def _verify_markov(model: MarkovGame) -> Verification:
+    _check_size(model.shape)
+    claims, games, note = own_game_results(model)
+    result = _verify_tables([] if games is None else [("stage games at the fixed point", games)])
+    result.coverage.loc[len(result.coverage)] = "the Markov game (markov claims only)", 1, 1
+    return replace(result, claims=result.claims + claims, note=note)
+
+
+def _verify_tables(games: object) -> Verification:
     if isinstance(games, Run):
         games = tables_of(games)
     if isinstance(games, Game | StageGames):
@@ -139,14 +204,20 @@ def verify_generated(samples: int = 5000, seed: int = 0) -> Verification:
 
 def _checked(pair: object) -> tuple[str, StageGames]:
     if not isinstance(pair, tuple) or len(pair) != 2:
-        raise InputError("verify takes a Game, StageGames, a Run, or (label, StageGames) pairs.")
-    table = StageGames.of(pair[1])
-    if (cells := math.prod(table.shape)) > MAX_CELLS:
+        raise InputError(
+            "verify takes a Game, StageGames, a Run, (label, StageGames) pairs, a MarkovGame or a "
+            "scenario."
+        )
+    _check_size((table := StageGames.of(pair[1])).shape)
+    return str(pair[0]), table
+
+
+def _check_size(shape: tuple[int, ...]) -> None:
+    if (cells := math.prod(shape)) > MAX_CELLS:
         raise InputError(
             f"verify compares every pair of joint actions, so takes games with up to "
             f"{MAX_CELLS:,} of them, not {cells:,}."
         )
-    return str(pair[0]), table
 
 
 def _judge_table(label: str, table: StageGames, patterns: Patterns) -> list[list[ClaimResult]]:
@@ -163,10 +234,7 @@ def _judge(claim: Claim, facts: Facts, weights: Ints, label: str) -> ClaimResult
     met, concluded = claim.hypothesis(facts), claim.conclusion(facts)
     smallest = None
     if len(refuting := np.flatnonzero(met & ~concluded)):
-        game = facts.games[facts.simplest(refuting)]
-        game = game.subgame(game.legal_actions)
-        title = f"Counterexample to {claim.name} ({label}, {game.title})"
-        smallest = Game(game.payoffs, players=game.players, actions=game.actions, title=title)
+        smallest = counterexample(claim.name, facts.games[facts.simplest(refuting)], label)
     return ClaimResult(
         claim.name,
         claim.statement,

@@ -49,7 +49,7 @@ MaxStatesOption = Annotated[
 def is_markov(context: typer.Context) -> bool:
     """Whether `solve` was given a Markov game. Options for the other kind of game are refused."""
     source = context.params["source"]
-    markov = bool(context.params["changes"]) or _is_scenario(source)
+    markov = bool(context.params["changes"]) or is_scenario(source)
     for option in context.command.params:
         origin = context.get_parameter_source(option.name or "")
         if option.name in _SHARED_OPTIONS or origin is None or origin.name == "DEFAULT":
@@ -106,7 +106,8 @@ def solve_markov(
     _print(found, most)
 
 
-def _is_scenario(source: str) -> bool:
+def is_scenario(source: str) -> bool:
+    """Whether this names a scenario or a saved Markov game."""
     from gametools.formats.markov_files import holds_markov_game
     from gametools.games.classics import CLASSICS
 

@@ -1,12 +1,17 @@
 """`gametools verify`: test the CoopE theorems."""
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from gametools.cli import markov
+from gametools.cli.options import assignments
 from gametools.cli.output import JsonFlag, command_line, print_json, print_table, stderr, stdout
+from gametools.errors import InputError
 
 if TYPE_CHECKING:
     from gametools.analysis.claims.statements import ClaimResult
@@ -16,30 +21,43 @@ _MOST_TABLES_LISTED = 24
 
 
 def command(
-    path: Annotated[
-        Path | None,
-        typer.Argument(help="A run or a Q-table file. Without one, games are generated."),
+    source: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PATH_OR_NAME]",
+            help="A run, a Q-table file, a scenario or a saved Markov game. Without one, games are "
+            "generated.",
+        ),
     ] = None,
     out: Annotated[
         Path, typer.Option(help="The folder for counterexamples. No file in it is overwritten.")
     ] = Path("counterexamples"),
     samples: Annotated[int, typer.Option(help="Generated games in each random family.")] = 5000,
     seed: Annotated[int, typer.Option(help="The seed of the generated games.")] = 0,
+    changes: markov.SetOption = None,
+    max_states: markov.MaxStatesOption = None,
     json: JsonFlag = False,
 ) -> None:
-    """Test the CoopE theorems on generated games, or on every state of a run or Q-table.
+    """Test the CoopE theorems on generated games, on a Markov game, or on a run or Q-table.
 
     A refuted claim is no error. The exit status is 1 if a solver disagrees with its definition.
     """
     from gametools.analysis.theorems import verify, verify_generated
+    from gametools.games.classics import CLASSICS
+    from gametools.simulation.open_path import open_tables
 
-    with stderr.status("Testing the claims"):
-        if path is None:
-            result = verify_generated(samples, seed)
+    settings: dict[str, Any] = {k.replace("-", "_"): v for k, v in assignments(changes).items()}
+    settings |= {"max_states": max_states} if max_states else {}
+    # What a user's own code prints is no part of the answer.
+    with stderr.status("Testing the claims"), redirect_stdout(sys.stderr):
+        if source is None or Path(source).is_dir():
+            if settings:
+                raise InputError("--set and --max-states are for a scenario or a Markov game.")
+            result = verify(open_tables(source)) if source else verify_generated(samples, seed)
+        elif settings or source in CLASSICS or markov.is_scenario(source):
+            result = verify(source, **settings)
         else:
-            from gametools.simulation.open_path import open_tables
-
-            result = verify(open_tables(path))
+            result = verify(open_tables(source))
     files = result.write_counterexamples(out)
     if json:
         print_json(_as_data(result, files))
@@ -72,11 +90,11 @@ def _show_coverage(result: "Verification") -> None:
     if len(rows) > _MOST_TABLES_LISTED:
         rows = [(f"{len(rows)} tables (--json lists them)", *coverage.iloc[:, 1:].sum())]
     _show("What was checked", ["", "Games", "Examined"], rows)
-    if result.census is None:
+    if result.census is None and not result.note:
         stdout.print(
             "A final table is checked in every state, and a checkpoint in those that it recorded. "
-            "Untried cells count at their initial value. The claims about whole Markov games are "
-            "tested only on generated games.\n"
+            "Untried cells count at their initial value. For the claims about whole Markov games, "
+            "give a scenario.\n"
         )
     if (coverage.examined < coverage.games).any():
         stdout.print(
@@ -112,6 +130,8 @@ def _show_claims(result: "Verification", files: Mapping[str, Path]) -> None:
             for one in result.claims + result.solvers
         ),
     )
+    if result.note:
+        stdout.print(f"{result.note}\n")
     if files:
         stdout.print("A smallest counterexample to each refuted claim:")
     for file in files.values():

@@ -112,6 +112,61 @@ def test_a_coope_policy_is_safe_in_the_markov_game_and_the_fallback_is_not():
     assert not gt.pure_nash(game).flat[game.payoffs.sum(axis=0).argmax()]
 
 
+@pytest.mark.parametrize("scales", [(1, 1), (1e-12, 1e-12), (1e12, 1e-9)])
+def test_a_planted_coope_is_found_at_any_scale_with_its_ties(plain, scales):
+    model = list(markov.markov_games(1, np.random.default_rng(3)))[2]
+    # Its stage games are known: they are those whose values are each player's best.
+    q = gt.value_iteration(model, "friend").stage_games.q
+    planted = verify(gt.StageGames(q.round(7)))
+    result = verify(
+        gt.MarkovGame(model.transitions, model.rewards * np.reshape(scales, (2, 1, 1)), 0.8)
+    )
+    assert planted["theorem-2"].hypothesis and tallies(result)[:9] == tallies(planted)[:9]
+    assert [one.verdict for one in result.claims[9:]] == ["held", "untested"]
+
+
+@pytest.mark.parametrize("discount", [0.5, 0.999999999])
+def test_a_tiny_temptation_shows_beside_a_huge_penalty_and_large_values(plain, discount):
+    own = np.array([[3, 0, 0], [3 + 1e-8, 1, 0], [-1e13] * 3])
+    result = verify(gt.MarkovGame(np.ones((1, 3, 3, 1)), [[own, own.T]], discount))
+    assert [one.verdict for one in result.claims[9:]] == ["untested", "refuted"]
+    assert "no CoopE in 1 of 1 stage game" in result.note
+    assert ("did not converge" in result.note) == (discount > 0.9)
+
+
+def test_a_prize_beyond_the_reach_of_value_iteration_is_found(plain, monkeypatch):
+    monkeypatch.setattr(markov, "_MOST_ITERATIONS", 3)
+    following = np.stack([np.full(9, 8), np.r_[1:9, 8]], axis=1)[..., None]
+    rewards = np.zeros((9, 2, 2, 1))
+    rewards[:, 0, 0], rewards[7, :, 1] = 1, 10
+    result = verify(gt.MarkovGame(np.eye(9)[following], rewards, terminal=[8]))
+    assert result["markov-coope"].verdict == "held"
+    assert "did not converge in 3 iterations" in result.note
+
+
+def test_a_game_with_no_fixed_point_is_untested_and_says_why(plain):
+    result = verify(gt.MarkovGame(np.ones((1, 2, 2, 1)), [DILEMMA.payoffs], 1))
+    assert {one.verdict for one in result.claims} == {"untested"}
+    assert "did not converge" in result.note and "rewards go on for ever" in result.note
+
+
+def test_a_scenario_its_game_and_its_file_get_one_answer(plain, tmp_path):
+    model = gt.markov_game("grid-game-1", random_starts=True)
+    gt.write_markov_game(model, tmp_path / "grid.json")
+    results = (
+        verify("grid-game-1", random_starts=True),
+        verify(model),
+        verify(tmp_path / "grid.json"),
+    )
+    assert len({repr(result) for result in results}) == 1
+    assert results[0].to_pandas().loc["coope-is-nash", "games"] == (~model.terminal).sum()
+    assert "markov-fallback refuted 1 of 1 0" in " ".join(repr(results[0]).split())
+    game = results[0]["markov-fallback"].counterexample
+    assert not gt.pure_nash(game).flat[game.payoffs.sum(axis=0).argmax()]
+    with pytest.raises(gt.InputError, match="setting of a scenario"):
+        verify(model.stage_games(np.zeros((len(model), 2))), recall=1)
+
+
 def test_a_users_file_is_never_overwritten(tmp_path):
     (tmp_path / "theorem-1-literal.nfg").write_text("mine")
     for _ in range(2):

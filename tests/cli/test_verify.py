@@ -46,6 +46,15 @@ def test_a_run_is_checked_in_every_state():
     assert data["solvers"][0]["conclusion"] == sum(table["games"] for table in data["coverage"])
 
 
+def test_a_scenario_or_the_file_of_a_markov_game(plain):
+    gt.write_markov_game(gt.markov_game("stag-hunt", recall=1), "hunt.npz")
+    for source in ["hunt.npz"], ["stag-hunt", "--set", "recall=1"]:
+        data = json.loads(run("verify", *source, "--json").stdout)
+        assert [one["verdict"] for one in data["claims"][-2:]] == ["held", "untested"]
+    words = " ".join(run("verify", "expedition").stdout.split())
+    assert "The hypothesis of markov-coope is not met" in words
+
+
 def test_a_wrong_solver_fails_the_command(monkeypatch):
     monkeypatch.setattr(statements, "pareto", gt.pure_nash)
     done = run("verify", "q.npy")

@@ -64,6 +64,15 @@ class ClaimResult:
         )
 
 
+def counterexample(claim: str, game: Game, source: str) -> Game:
+    """The game without its illegal actions, under a title that says what it refutes."""
+    title, game = (
+        f"Counterexample to {claim} ({source}, {game.title})",
+        game.subgame(game.legal_actions),
+    )
+    return Game(game.payoffs, players=game.players, actions=game.actions, title=title)
+
+
 def _some(cells: Bools) -> Bools:
     return np.asarray(cells.any(axis=1))
 

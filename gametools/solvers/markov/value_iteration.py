@@ -4,6 +4,7 @@ With minimax this is Shapley's algorithm, and it converges. So it does with Coop
 game on the way has one. With Nash or correlated equilibria it may cycle, and the result says so.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -115,6 +116,9 @@ def value_iteration(
     floor, rewards = smallest_rewards(model.rewards), model.rewards.reshape(*legal.shape[:2], -1)
     rng = np.random.default_rng(seed)
     seeded = rng.bit_generator.state
+    stretch = 1  # The iterations that can be foreseen, so that a sure compile is not put off.
+    if tol is None and 0 < model.discount < 1 and not model.terminal.any():
+        stretch = min(max_iterations, math.ceil(math.log(_CONVERGED, model.discount)))
 
     def iterate(values: Floats, patience: float) -> Planned:
         joint, q = np.zeros(model.playable.shape), np.empty(rewards.shape)
@@ -129,7 +133,8 @@ def value_iteration(
                 raise InputError("The values overflowed. Scale the rewards down.")
             rng.bit_generator.state = seeded
             arguments = rule, live, q, legal, joint, values, rng
-            if not is_compiled and worth_compiling("value iteration", joint.size, rule):
+            is_due = not is_compiled and (iterations - 1) % stretch == 0
+            if is_due and worth_compiling("value iteration", joint.size * stretch, rule):
                 sweep, is_compiled = specialise(solve_states, *arguments), True
             sweep(*arguments)
             moves = abs(values - previous)
