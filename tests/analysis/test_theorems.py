@@ -114,7 +114,7 @@ def test_a_coope_policy_is_safe_in_the_markov_game_and_the_fallback_is_not():
 
 @pytest.mark.parametrize("scales", [(1, 1), (1e-12, 1e-12), (1e12, 1e-9)])
 def test_a_planted_coope_is_found_at_any_scale_with_its_ties(plain, scales):
-    model = list(markov.markov_games(1, np.random.default_rng(3)))[2]
+    model = list(markov.markov_games(1, np.random.default_rng(0)))[2]
     # Its stage games are known: they are those whose values are each player's best.
     q = gt.value_iteration(model, "friend").stage_games.q
     planted = verify(gt.StageGames(q.round(7)))
