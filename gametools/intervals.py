@@ -15,6 +15,7 @@ from gametools.arrays import Floats
 
 CONFIDENCE = 0.95
 RESAMPLES = 4_000
+FEW_SEEDS = 10  # With fewer, an interval is too rough to conclude much.
 _BATCH_NUMBERS = 2**18
 
 

@@ -7,7 +7,9 @@ import networkx as nx
 def test_no_module_imports_itself_through_others():
     package = grimp.build_graph("gametools", cache_dir=None)
     graph = nx.DiGraph({m: package.find_modules_directly_imported_by(m) for m in package.modules})
-    # Two methods of Game import what they need when they are called, as pyproject.toml allows.
+    # Some methods import what they need when they are called, as pyproject.toml allows.
     for module in "analysis.latex", "studies.meta.sampled_game":
         graph.remove_edge("gametools.games.game", f"gametools.{module}")
+    for module in "analysis.judged", "analysis.parts", "simulation.play.team":
+        graph.remove_edge("gametools.simulation.run", f"gametools.{module}")
     assert [circle for circle in nx.strongly_connected_components(graph) if len(circle) > 1] == []

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gametools.analysis.cells import Visits
 from gametools.arrays import Ints
 from gametools.games.spec import Spec
-from gametools.jit import can_compile
 from gametools.scenarios.api import Scenario
+from gametools.simulation.play.episodes import Played, Trace
 from gametools.simulation.play.final_policy import FinalPolicy
-from gametools.simulation.play.matches import EpisodeSampler, PlayedEpisodes
+from gametools.simulation.play.matches import EpisodeSampler
 
-STEPS, PLAIN_STEPS = 100_000, 2_000  # The steps to play, compiled or not; and again with slips.
+_SHARE, _LEAST_STEPS, _MOST_STEPS = 0.25, 2_000, 100_000  # Of the budget; and again with slips.
 _FIRST_EPISODES, _MOST_EPISODES = 4, 1_000
 
 
@@ -26,7 +27,7 @@ class EpisodeMeans(NamedTuple):
     mean_return: float
 
     @staticmethod
-    def of(played: PlayedEpisodes, spec: Spec) -> "EpisodeMeans":
+    def of(played: Played, spec: Spec) -> "EpisodeMeans":
         lengths = played.steps - (played.ended & bool(spec.failure))
         return EpisodeMeans(
             episodes=len(lengths),
@@ -47,12 +48,14 @@ class FinalEpisodes:
             this is None if all do.
         one_route: Whether every episode went through the same states.
         best_length: The mean length under best play, for a team game whose optimum can be had.
+        cut: The step at which episodes were stopped before the scenario's own cut, if any were.
     """
 
     usual: EpisodeMeans
     after_slip: EpisodeMeans | None
     one_route: bool
     best_length: float | None = None
+    cut: int | None = None
 
     def to_pandas(self) -> pd.DataFrame:
         rows = {"usual": self.usual, "after_slip": self.after_slip}
@@ -62,32 +65,42 @@ class FinalEpisodes:
 
 
 def final_episodes(
-    scenario: Scenario, spec: Spec, policy: FinalPolicy, best_length: float | None = None
+    scenario: Scenario,
+    spec: Spec,
+    policy: FinalPolicy,
+    budget: int,
+    best_length: float | None = None,
 ) -> FinalEpisodes:
     """Play the policy on fresh episodes, and then on as many with one slip in each."""
-    sampler, usual = _played(scenario, spec, policy)
+    sampler, usual, keys = _played(scenario, spec, policy, budget)
     steps = sampler.rng.integers(usual.steps)
     slips = sampler.play(policy, len(steps), slip_at=steps)
-    slips = PlayedEpisodes._make(column[slips.slipped] for column in slips)
+    slips = Played._make(column[slips.slipped] for column in slips)
     return FinalEpisodes(
         usual=EpisodeMeans.of(usual, spec),
         after_slip=EpisodeMeans.of(slips, spec) if len(slips.steps) else None,
-        one_route=bool((usual.keys == usual.keys[0]).all() and np.ptp(usual.steps) == 0),
+        one_route=bool(
+            np.ptp(usual.steps) == 0
+            and (keys.reshape(len(steps), -1) == keys[: usual.steps[0]]).all()
+        ),
         best_length=best_length,
+        cut=sampler.cut_in(usual),
     )
 
 
-def keys_met(scenario: Scenario, spec: Spec, policy: FinalPolicy) -> Ints:
-    """The key at each step of some fresh episodes."""
-    _, played = _played(scenario, spec, policy)
-    return played.keys[np.arange(played.keys.shape[1]) < played.steps[:, None]]
+def visits_in_play(scenario: Scenario, spec: Spec, policy: FinalPolicy, budget: int) -> Visits:
+    """Where some fresh episodes go."""
+    sampler, played, keys = _played(scenario, spec, policy, budget)
+    keys, counts = np.unique(keys, return_counts=True)
+    return Visits(keys, counts / counts.sum(), sampler.cut_in(played))
 
 
 def _played(
-    scenario: Scenario, spec: Spec, policy: FinalPolicy
-) -> tuple[EpisodeSampler, PlayedEpisodes]:
+    scenario: Scenario, spec: Spec, policy: FinalPolicy, budget: int
+) -> tuple[EpisodeSampler, Played, Ints]:
     sampler = EpisodeSampler(scenario, spec)
-    budget = STEPS if can_compile(sampler.world, policy) else PLAIN_STEPS
+    steps = np.clip(_SHARE * budget, _LEAST_STEPS, _MOST_STEPS)
     length = sampler.play(policy, _FIRST_EPISODES).steps.mean()
-    episodes = int(np.clip(budget / length, _FIRST_EPISODES, _MOST_EPISODES))
-    return sampler, sampler.play(policy, episodes, traced=True)
+    episodes = int(np.clip(steps / length, _FIRST_EPISODES, _MOST_EPISODES))
+    trace = Trace.of(episodes * sampler.max_steps, len(spec.shape))
+    return sampler, sampler.play(policy, episodes, trace=trace), trace.filled().keys

@@ -52,7 +52,7 @@ def mixed_counts(games: StageGames, limit: int | None = None, budget: float = 1.
     if limit is not None and (not isinstance(limit, Integral) or limit < 0):
         raise InputError(f"limit must be a whole number, zero or more, not {limit!r:.40}.")
     unknown = 0
-    states = leading_states(games, _affordable(games.shape) if limit is None else limit)
+    states = leading_states(games, affordable_states(games.shape) if limit is None else limit)
     if len(states) and (played := played_block(games, states)) is not None:
         legal = legal_block(games, states)
         known = confirmable(played, legal, "coope").reshape(len(states), -1).any(axis=1)
@@ -65,7 +65,7 @@ def mixed_counts(games: StageGames, limit: int | None = None, budget: float = 1.
     return MixedCounts(table, coverage + left_out)
 
 
-def _affordable(shape: tuple[int, ...]) -> int:
+def affordable_states(shape: tuple[int, ...]) -> int:
     """How many states take a few seconds at most. A rule of size, so that it never varies."""
     if len(shape) > 2:
         return 10 if math.prod(shape) <= 27 else 0

@@ -28,6 +28,8 @@ from gametools.solvers.pure.batches import block_states
 KINDS = ("untried", "played", "confirmed", "total")
 _SHARE_COLUMNS = ["concept", "kind", "weighting", "none", "one", "several", "mean", "equilibria"]
 
+CONCEPT_LABELS = {"pure_nash": "Pure Nash", "pareto": "Pareto-optimal", "coope": "CoopE"}
+
 
 @dataclass(frozen=True, eq=False)
 class Multiplicity:

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gametools.analysis.true_games import Evaluator, evaluator_of
-from gametools.analysis.true_games.solved import SolvedRun
+from gametools.analysis.evaluators import Evaluator, evaluator_of
+from gametools.analysis.evaluators.case import case_of
+from gametools.analysis.evaluators.solved import SolvedEvaluator
 from gametools.arrays import Floats
-from gametools.errors import InputError
+from gametools.errors import InputError, NoAnswerError
 from gametools.exact import as_floats
 from gametools.games.checks import indices
 from gametools.games.stage_games import StageGames
@@ -23,17 +24,18 @@ from gametools.solvers.pure.batches import legal_block
 
 def true_q(run: Run, evaluator: Evaluator | None = None) -> Floats:
     """The true Q of every state of the run: (states, players, a1, ..., an)."""
-    if not isinstance(evaluator := evaluator or evaluator_of(run), SolvedRun):
-        raise InputError("The scenario has too many states for its true Q.")
-    keys = evaluator.whole.keys[~evaluator.whole.model.terminal]
-    if len(np.unique(keys)) < len(keys):
-        raise InputError("The team sees only part of the state, so its states have no one true Q.")
-    states, cells = evaluator.cells(np.arange(len(run.keys)), "own")
-    if (run.stage_games.state_visits[np.setdiff1d(range(len(run.keys)), states)] > 0).any():  # type: ignore[index]
-        raise InputError("The samples of the rules did not reach every state of the run.")
-    q = np.zeros((len(run.keys), *cells.q.shape[1:]))
-    q[states] = cells.q
-    return q.reshape(len(q), -1, *run.spec.shape)
+    if not isinstance(evaluator := evaluator or evaluator_of(case_of(run)), SolvedEvaluator):
+        raise NoAnswerError(
+            evaluator.why_no_rules or "The scenario has too many states for its true Q."
+        )
+    if len(evaluator.keys) < len(evaluator.live):
+        raise NoAnswerError(
+            "The team sees only part of the state, so its states have no one true Q."
+        )
+    found = evaluator.examine(run.keys, "own")
+    if len(found.keys) < len(run.keys) or not found.cells:
+        raise NoAnswerError("The samples of the rules did not reach every state of the run.")
+    return found.cells.q.reshape(len(run.keys), -1, *run.spec.shape)
 
 
 @np.errstate(under="ignore")

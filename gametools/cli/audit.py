@@ -18,13 +18,18 @@ def command(
     scenario: Annotated[str, typer.Argument(help="Anything that `gametools run` takes.")],
     policies: Annotated[
         list[str] | None,
-        typer.Argument(help="FILE.py:name, a .npy table or `uniform`: one for all, or one each."),
+        typer.Argument(
+            help="FILE.py:name, a .npy table or `uniform`: one for all, or one each. "
+            "Or a run's folder."
+        ),
     ] = None,
     values: Annotated[
         list[str] | None,
         typer.Option(metavar="FILE", help="The players' own Q-values, given like the policies."),
     ] = None,
-    budget: Annotated[int, typer.Option(help="The most steps of the environment.")] = 200_000,
+    budget: Annotated[
+        int | None, typer.Option(help="The most steps of the environment.", show_default="200,000")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same audit.")] = 0,
     changes: Annotated[
         list[str] | None,
@@ -39,7 +44,8 @@ def command(
 ) -> None:
     """Test whether any player gains by leaving their policy, and write a report."""
     from gametools.analysis.audit import audit
-    from gametools.report.audit_page import write_audit
+    from gametools.analysis.unavailable import Unavailable
+    from gametools.report.page import write_report
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out must name an .html file, not {out}.")
@@ -66,7 +72,7 @@ def command(
         table = found.gains[["value", "lower", "upper"]]
         print_table(["Player", "Value", "Gains at least", "And at most"], table.itertuples())
     with stderr.status("Writing the report"):
-        write_audit(found, out)
+        write_report(found, out)
     if not json:
         stdout.print(f"Report: {out}", soft_wrap=True)
         return
@@ -76,14 +82,14 @@ def command(
         "diagnostics": found.summary(),
         "exploitability": found.exploitability.summary(),
         "gains": found.gains.reset_index(),
-        "states": found.states if found.state_values else None,
+        "states": None if isinstance(found.states, Unavailable) else found.states,
     }
     print_json(about | results)
 
 
 def _loaded(references: list[str] | None) -> Any:
     """One reference may stand for every player, or name a list or a dict with one for each."""
-    from gametools.analysis.audit.play.policies import table_row
+    from gametools.games.policy.players import table_row
 
     if not references:
         return None
@@ -96,8 +102,11 @@ def _loaded(references: list[str] | None) -> Any:
 def _one(reference: str) -> Any:
     import numpy as np
 
+    from gametools.simulation.open_path import open_source
     from gametools.simulation.user_files import Definition
 
+    if Path(reference).is_dir():
+        return open_source(reference)
     if reference.lower().endswith(".npy"):
         try:
             return np.load(reference)

@@ -8,6 +8,7 @@ import typer
 
 from gametools.cli.equilibria import equilibria_json, print_equilibria
 from gametools.cli.output import JsonFlag, print_json, print_table, stderr, stdout
+from gametools.cli.reading import ScenarioOption
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,6 +54,7 @@ def command(
         typer.Option(help="Find mixed equilibria too. By default, for two players or few cells."),
     ] = None,
     budget: Annotated[float, typer.Option(help="Seconds to look for mixed equilibria.")] = 5.0,
+    scenario: ScenarioOption = None,
     json: JsonFlag = False,
 ) -> None:
     """List the states of a run or a Q-table, or show one stage game with its equilibria marked."""
@@ -62,7 +64,7 @@ def command(
     from gametools.simulation.open_path import open_source
     from gametools.simulation.run import Run
 
-    source = open_source(path, seed)
+    source = open_source(path, seed, scenario)
     games, run = stage_games_of(source), source if isinstance(source, Run) else None
     about: dict[str, Any] = {"states": len(games), "tol": tol}
     if run:

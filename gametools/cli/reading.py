@@ -1,4 +1,4 @@
-"""The options that say how a game's file is read."""
+"""The options that say how a file or a run is read."""
 
 from typing import Annotated
 
@@ -11,6 +11,10 @@ ZeroSumFlag = Annotated[
 ]
 TeamFlag = Annotated[
     bool, typer.Option("--team", help="Each cell is one number, which every player gets.")
+]
+ScenarioOption = Annotated[
+    str | None,
+    typer.Option(help="Your own scenario again, as FILE.py:Class, so that it can be played."),
 ]
 SheetOption = Annotated[str | None, typer.Option(help="The sheet of an .xlsx file to read.")]
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gametools.cli.output import JsonFlag, print_json, stderr, stdout
-from gametools.cli.reading import SheetOption, TeamFlag, ZeroSumFlag, kind_of
+from gametools.cli.reading import ScenarioOption, SheetOption, TeamFlag, ZeroSumFlag, kind_of
 from gametools.errors import InputError
 
 
@@ -25,6 +25,7 @@ def command(
     zero_sum: ZeroSumFlag = False,
     team: TeamFlag = False,
     sheet: SheetOption = None,
+    scenario: ScenarioOption = None,
     json: JsonFlag = False,
 ) -> None:
     """Write one page with findings, figures, a replay and a state explorer. It needs no network."""
@@ -42,14 +43,16 @@ def command(
         raise InputError("--zero-sum, --team and --sheet are for a file, not a folder.")
     with stderr.status("Writing the report"):
         if is_comparison(path):
-            if seed is not None or tol:
-                raise InputError("--seed and --tol do not apply to a study: it keeps no tables.")
+            if seed is not None or tol or scenario:
+                raise InputError(
+                    "--seed, --tol and --scenario do not apply to a study: it keeps no tables."
+                )
             comparison = load_comparison(path)
             write_comparison(comparison, page)
             sentences = [f"{title}: {text}" for title, text in comparison_findings(comparison)]
         else:
             source = read_file(path, kind, sheet) if kind or sheet else path
-            digests = digests_of(source, seed=seed, tol=tol)
+            digests = digests_of(source, seed=seed, tol=tol, scenario=scenario)
             write_digests(digests, page)
             sentences = findings(digests)
     if json:

@@ -71,9 +71,9 @@ def command(
                 plan,
                 range(first_seed, first_seed + seeds),
                 folder,
-                lambda run: (
+                lambda parts, run: (
                     seed_json(run),
-                    digest(run, run.seed == first_seed, place=run.seed - first_seed, path=folder),
+                    digest(parts, run.seed == first_seed, place=run.seed - first_seed, path=folder),
                 ),
                 if_exists=if_exists,
                 diagnostics=diagnostics,

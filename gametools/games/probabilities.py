@@ -21,7 +21,7 @@ def real_array(given: Any, name: str) -> Floats:
         raise InputError(f"{name} must be a regular array of real numbers.") from None
 
 
-def distributions(given: Any, shape: tuple[int, ...], name: str) -> Floats:
+def distributions(given: Any, shape: tuple[int, ...], name: str, slack: float = SLACK) -> Floats:
     """A checked array of this shape, whose last axis sums to one."""
     chances = real_array(given, name)
     if chances.shape != shape:
@@ -29,16 +29,16 @@ def distributions(given: Any, shape: tuple[int, ...], name: str) -> Floats:
     if (wrong := ~(chances >= 0)).any():
         place = np.unravel_index(wrong.argmax(), shape)
         raise InputError(f"{_at(name, place)} is {chances[place]}, which is no probability.")
-    return chances / check_totals(np.asarray(chances.sum(axis=-1)), name)[..., None]
+    return chances / check_totals(np.asarray(chances.sum(axis=-1)), name, slack)[..., None]
 
 
-def check_totals(totals: Floats, name: str) -> Floats:
+def check_totals(totals: Floats, name: str, slack: float = SLACK) -> Floats:
     """Refuse totals that are not 1, and return what to divide by.
 
     A total within rounding of 1 is left alone, so that checking twice changes no bit.
     """
     errors = np.abs(totals - 1)
-    if (wrong := ~(errors <= SLACK)).any():
+    if (wrong := ~(errors <= slack)).any():
         place = np.unravel_index(wrong.argmax(), totals.shape)
         raise InputError(f"{_at(name, place)} sums to {totals[place]:.8g}, and should sum to 1.")
     return np.where(errors > _ROUNDING, totals, 1.0)

@@ -18,6 +18,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 import gametools
+from gametools.analysis.findings.topics import Finding as Finding
 from gametools.files import atomic_write
 
 _TEMPLATES = jinja2.Environment(
@@ -29,13 +30,6 @@ _TEMPLATES = jinja2.Environment(
 )
 _TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
 _SVG_SETTINGS = threading.Lock()  # Matplotlib's are global.
-
-
-class Finding(NamedTuple):
-    """A sentence, and the title of the section that backs it."""
-
-    section: str
-    text: str
 
 
 class Tile(NamedTuple):

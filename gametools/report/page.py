@@ -2,29 +2,30 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from gametools.analysis.audit.result import Audit
+from gametools.analysis.audit import Audit, audit
+from gametools.analysis.findings.multiplicity import table_weighting
+from gametools.analysis.findings.topics import LIMITS, findings_of, topics_of
+from gametools.analysis.seeds.subject import Subject
+from gametools.analysis.seeds.summary import Summary
 from gametools.errors import InputError
 from gametools.exact import Number
 from gametools.files import atomic_write
 from gametools.formats.game_files import read_game
 from gametools.formats.table_files import read_stage_games
 from gametools.games.game import Game
-from gametools.games.policy import for_one_state
 from gametools.games.stage_games import StageGames
-from gametools.report.audit_page import write_audit
-from gametools.report.digest import Digest, digest
-from gametools.report.findings import findings_by_topic, topics_of
-from gametools.report.layout import Page, Tile, write_page
-from gametools.report.subject import Subject, subject_of
+from gametools.report.digest import digest, subject_of
+from gametools.report.layout import Note, Page, Section, Tile, write_page
 from gametools.report.terms import terms
-from gametools.report.topics import convergence, learning, one_game, states
-from gametools.report.topics.multiplicity import is_rough, table_weighting
+from gametools.report.topics import convergence, exploitability, learning, one_game, states
 from gametools.report.topics.selection import ON_COOPE
+from gametools.report.widgets.explorer import explorer_data
 from gametools.simulation.open_path import run_folders
 from gametools.simulation.run import Run, load_run
 from gametools.text.numbers import percent_text, rounded_text
@@ -35,22 +36,24 @@ Source = Run | Iterable[Run] | StageGames | Game | FilePath
 
 
 def write_report(
-    source: Source | Audit,
+    source: object,
     path: FilePath,
     policy: Any = None,
     *,
     seed: int | None = None,
     tol: Number = 0,
+    scenario: object = None,
 ) -> Path:
     """Write one HTML page with findings, figures, a replay and a state explorer.
 
     Args:
         source: A run, seeds of one plan, or their folder; a table, a game, or the file of either;
-            or what `audit` returned.
+            what `audit` returned; or a scenario, whose `policy` is then audited.
         path: The HTML file. One that exists is replaced.
-        policy: What was played in a table or game, as `selection` takes it.
+        policy: What was played in a table, a game or a scenario, in any form.
         seed: The one to replay and explore. By default, the first.
         tol: For the pure solvers, in payoff units.
+        scenario: For a folder of runs: your own scenario again, as `load_run` takes it.
 
     Returns:
         The page's path.
@@ -59,16 +62,23 @@ def write_report(
         >>> gt.write_report(gt.classic("volunteers-dilemma"), "volunteers.html").name
         'volunteers.html'
     """
+    if policy is not None and not isinstance(source, Audit | Run | Iterable | Game | PathLike):
+        source, policy = audit(source, policy), None
     if isinstance(source, Audit):
         if policy is not None or seed is not None or tol:
             raise InputError("An audit takes no policy, seed or tol here. Pass it alone.")
-        return write_audit(source, path)
-    return write_digests(digests_of(source, policy, seed=seed, tol=tol), path)
+        return _write_audit(source, path)
+    return write_digests(digests_of(source, policy, seed=seed, tol=tol, scenario=scenario), path)  # type: ignore[arg-type]
 
 
 def digests_of(
-    source: Source, policy: Any = None, *, seed: int | None = None, tol: Number = 0
-) -> list[Digest]:
+    source: Source,
+    policy: Any = None,
+    *,
+    seed: int | None = None,
+    tol: Number = 0,
+    scenario: object = None,
+) -> list[Summary]:
     """Analyse runs, a table or a game, and keep only what the page needs.
 
     The arguments are those of `write_report`. Runs are read one at a time.
@@ -84,9 +94,11 @@ def digests_of(
     name, path = "", None
     if isinstance(source, str | PathLike):
         path, name = Path(source), Path(source).name
-        source = map(load_run, run_folders(path)) if path.is_dir() else read_file(path)
+        runs = (load_run(own, scenario) for own in run_folders(path)) if path.is_dir() else None
+        source = runs or read_file(path)
+    if scenario is not None and not (path and path.is_dir()):
+        raise InputError("A scenario is given again only with a folder of runs.")
     if isinstance(source, Game):
-        policy = None if policy is None else for_one_state(policy)
         name, source = source.title or name or "Game", StageGames.of(source)
     if isinstance(source, StageGames):
         if not len(source):
@@ -96,7 +108,7 @@ def digests_of(
         name = name or "Q-table"
         return [digest(source, detailed=True, tol=tol, name=name, policy=policy, path=path)]
 
-    digests: list[Digest] = []
+    digests: list[Summary] = []
     for run in source if isinstance(source, Iterable) else [source]:
         if not isinstance(run, Run):
             raise InputError(
@@ -105,7 +117,7 @@ def digests_of(
             )
         detailed = not digests if seed is None else run.seed == seed
         digests.append(digest(run, detailed, tol=tol, place=len(digests), policy=policy, path=path))
-    if digests and not any(own.detail for own in digests):
+    if digests and not any(own.is_detailed for own in digests):
         seeds = ", ".join(str(own.seed) for own in digests[:30])
         raise InputError(f"There is no seed {seed}. The seeds: {seeds}.")
     return digests
@@ -123,7 +135,7 @@ def read_file(path: Path, kind: str | None = None, sheet: str | None = None) -> 
     return read_game(path, sheet=sheet)  # Its errors are right for a grid and for rows.
 
 
-def write_digests(digests: Sequence[Digest], path: FilePath) -> Path:
+def write_digests(digests: Sequence[Summary], path: FilePath) -> Path:
     """Write the report from what `digests_of` returned.
 
     Args:
@@ -139,7 +151,7 @@ def write_digests(digests: Sequence[Digest], path: FilePath) -> Path:
         'alone.html'
     """
     subject = subject_of(digests)
-    sections = [topic.section(subject) for topic in topics_of(subject)]
+    sections = _sections(subject)
     sections += [convergence.section(subject), states.replay(subject)]
     sections.insert(0 if subject.is_game else len(sections), states.explorer(subject))
     page = Page(
@@ -147,14 +159,43 @@ def write_digests(digests: Sequence[Digest], path: FilePath) -> Path:
         title=subject.first.title,
         subtitle=" · ".join(_facts(subject)),
         tiles=list(_tiles(subject)),
-        findings=findings_by_topic(subject),
+        findings=findings_of(subject),
         terms=terms(subject),
         sections=[*sections, states.setup(subject)],
     )
     return write_page(page, path)
 
 
-def write_learning_curve(digests: Sequence[Digest], path: FilePath) -> Path:
+def _write_audit(found: Audit, path: FilePath) -> Path:
+    subject, spec = found.subject, found.spec
+    facts = [counted(len(spec.shape), "player"), f"discount {spec.discount:g}"]
+    facts += [f"{found.steps:,} steps", f"seed {found.seed}"] if found.steps else []
+    sections = _sections(subject)
+    # Where the games are rough, their marks would mostly show the noise.
+    if (counts := found.multiplicity) and (chosen := found.selection) and not found.run:
+        sections.append(states.explorer_section(explorer_data(counts, None, [], chosen)))  # type: ignore[arg-type]
+    page = Page(
+        kind="Audit",
+        title=subject.first.title,
+        subtitle=" · ".join(facts),
+        tiles=list(exploitability.tiles(subject)),
+        findings=found.findings(),
+        terms=terms(subject),
+        sections=[
+            *sections,
+            Section(LIMITS, "What this audit could not do.", [*map(Note, found.limits)]),
+        ],
+    )
+    return write_page(page, path)
+
+
+def _sections(subject: Subject) -> list[Section]:
+    """Each topic of the findings has a file of the same name in `topics`, with its charts."""
+    names = (topic.__name__.rpartition(".")[2] for topic in topics_of(subject))
+    return [import_module(f"gametools.report.topics.{name}").section(subject) for name in names]
+
+
+def write_learning_curve(digests: Sequence[Summary], path: FilePath) -> Path:
     """Write the report's first figure as a PNG."""
     subject = subject_of(digests)
     if not subject.runs:
@@ -187,7 +228,7 @@ def _facts(subject: Subject) -> Iterator[str]:
 def _tiles(subject: Subject) -> Iterator[Tile]:
     yield from learning.tiles(subject)
     played = "played " * (subject.has_visits and not subject.by_the_rules)
-    if subject.runs and is_rough(subject):
+    if subject.runs and subject.is_rough:
         return
     if subject.one_state:
         counts = {name: subject.counts(name, "played") for name in ("pure_nash", "coope")}

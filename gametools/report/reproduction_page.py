@@ -8,10 +8,10 @@ from pathlib import Path
 from gametools.files import atomic_write
 from gametools.report.figures.papers import panel, side_by_side
 from gametools.report.layout import Block, Chart, Finding, Page, Section, Table, Tile, write_page
-from gametools.report.words import and_list, sentence
 from gametools.studies.papers.claims import MEANINGS, Verdict
 from gametools.studies.papers.experiment_result import ExperimentResult, records
 from gametools.studies.papers.reproduce import Reproduction
+from gametools.text.phrases import and_list, sentence
 
 _TERMS = {f"{sentence(verdict)}.": meaning for verdict, meaning in MEANINGS.items()} | {
     "As printed.": "The task and the algorithm as the paper gives them, with gaps filled.",

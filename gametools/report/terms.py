@@ -1,6 +1,6 @@
 """The words that the report's findings rely on."""
 
-from gametools.report.subject import Subject
+from gametools.analysis.seeds.subject import Subject
 from gametools.simulation.recorders.timeline import SETTLED_DISTANCE, SETTLED_SHARE
 from gametools.text.words import counted
 
@@ -26,6 +26,13 @@ _RULES = {
     "judged with best play afterwards, if that is known.",
     "Clash.": "Players who aim at different CoopE can miss them all.",
 }
+_AUDIT = {
+    "Value.": "A player's expected sum of rewards, in which later ones count for less, up to the "
+    "end or the cut of an episode.",
+    "Response.": "Another policy for one player, while the others keep theirs.",
+    "Switching once.": "One player takes another action at one step, and then everyone keeps to "
+    "their policy.",
+}
 TRAINING = {
     "Seed.": "One training run, with its own random numbers.",
     "Return.": "The sum of a player's rewards over an episode.",
@@ -36,6 +43,8 @@ def terms(subject: Subject) -> dict[str, str]:
     """Each term that the subject's page uses, with its meaning."""
     if subject.is_game:
         return {"Joint action.": "One action for each player."} | _EQUILIBRIA
+    if subject.first.switches is not None:
+        return _AUDIT | ({"CoopE.": GAMES["CoopE."]} if subject.chosen else {})
     found = GAMES | (_PLAY if subject.has_visits else {})
     if not subject.runs:
         return found

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gametools.arrays import Array, Bools, Floats, Ints
-from gametools.errors import InputError
+from gametools.errors import InputError, NoAnswerError
 from gametools.games.spec import Spec
 from gametools.games.stage_games import StageGames
 from gametools.games.stores import PlayedCells, StateNames, Store, checked_store
@@ -109,7 +109,7 @@ def history(run: Run) -> History:
         (40, 2, [0, 1, 2])
     """
     if not has_history(run):
-        raise InputError("This run was trained with diagnostics off, so it has no history.")
+        raise NoAnswerError("This run was trained with diagnostics off, so it has no history.")
     try:
         return read_history(run.records, run.stage_games, run.spec)
     except (KeyError, IndexError, ValueError) as error:

@@ -23,20 +23,22 @@ def run_folders(path: Path) -> list[Path]:
     return sorted(found, key=lambda run: re.sub(r"\d+", lambda m: m[0].zfill(20), run.name))
 
 
-def open_source(path: str | PathLike[str], seed: int | None = None) -> Run | StageGames:
+def open_source(
+    path: str | PathLike[str], seed: int | None = None, scenario: object = None
+) -> Run | StageGames:
     """The Q-table in a file, or a run in a folder: the first, or the one with this seed."""
     if not (path := Path(path)).is_dir():
         games = read_stage_games(path)
-        if seed is not None:
-            raise InputError("A table has no seeds to choose from.")
+        if seed is not None or scenario is not None:
+            raise InputError("A table has no seeds to choose from, and no scenario.")
         return games
     folders = run_folders(path)
     if seed is None:
-        return load_run(folders[0])
+        return load_run(folders[0], scenario)
     seeds = [read_description(folder).get("seed") for folder in folders]
     if seed not in seeds:
         raise InputError(f"{path} has no seed {seed}. Its seeds: {', '.join(map(str, seeds))}.")
-    return load_run(folders[seeds.index(seed)])
+    return load_run(folders[seeds.index(seed)], scenario)
 
 
 def open_tables(path: str | PathLike[str]) -> Iterator[tuple[str, StageGames]]:

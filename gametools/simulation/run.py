@@ -1,7 +1,7 @@
 """A finished run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 
 from gametools.arrays import Array, Floats, Ints
+from gametools.errors import NoAnswerError
+from gametools.games.markov import MarkovGame
 from gametools.games.policy import TablePolicy
 from gametools.games.spec import Episodes, Spec
 from gametools.games.stage_games import StageGames
 from gametools.learners.api import Learner
 from gametools.scenarios.api import Scenario
 from gametools.simulation.storage.run_fields import encode_run, read_run_fields
-from gametools.simulation.storage.run_folder import RunFiles, check_free, write_run
+from gametools.simulation.storage.run_folder import RunFiles, check_free, write_judged, write_run
 from gametools.text.words import counted
 
 FINAL_EPISODES = 100
@@ -61,6 +63,8 @@ class Run:
     learner: Learner | None
     # A team in plain Python, with what it has seen. It cannot be saved, or rebuilt from `tables`.
     plain_team: tuple[Any, Any] | None = None
+    # What was judged before it was saved, if its scenario or learner cannot be rebuilt.
+    judged: Mapping[str, Array] = field(default_factory=dict)
 
     @property
     def scored(self) -> Episodes:
@@ -99,9 +103,22 @@ class Run:
         return np.argsort(self.keys)
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the run as a folder, which `load_run` reads back whole."""
+        """Write the run as a folder, which `load_run` reads back whole.
+
+        With a scenario or a learner of your own, the run is then judged, and that is saved too.
+        """
+        from gametools.analysis.judged import judged_arrays
+        from gametools.analysis.parts import Parts
+
         check_free(path := Path(path), overwrite)
-        write_run(files_of(self), path, overwrite=overwrite)
+        write_run(files := files_of(self), path, overwrite=overwrite)
+        write_judged(judged_arrays(Parts(self)), files.arrays_hash, path)
+
+    def policy_in(self, games: StageGames | MarkovGame) -> TablePolicy:
+        """What lets any function that takes a policy take a run."""
+        from gametools.simulation.play.team import run_policy_in
+
+        return run_policy_in(self, games)
 
     def __repr__(self) -> str:
         outcome = "not converged"
@@ -113,21 +130,46 @@ class Run:
         )
 
 
-def load_run(path: str | PathLike[str]) -> Run:
+def load_run(path: str | PathLike[str], scenario: object = None) -> Run:
     """Open a run that `Run.save` or `gametools run` wrote. No code from the folder is run.
 
     Args:
         path: The folder of one run, such as "runs/expedition-tccla/seed-0".
+        scenario: Your own scenario again, as `simulate` takes it, so that it can be played. A class
+            or a file gets the run's settings. The verdicts are saved, and do not need it.
 
     Returns:
-        The run. Its `scenario` and `learner` are None if they were classes of your own.
+        The run. Its `scenario` and `learner` are None if they were classes of your own, unless
+        that is given.
 
     Example:
         >>> gt.simulate("expedition", episodes=10).save("my-run")
         >>> gt.load_run("my-run").steps
         30
     """
-    return Run(**read_run_fields(Path(path)))
+    return Run(**read_run_fields(Path(path), scenario))
+
+
+def scenario_of(run: Run) -> Scenario:
+    """The run's scenario, or a `NoAnswerError` that says how to give it again."""
+    if run.scenario is None:
+        raise no_scenario(run.scenario_name)
+    return run.scenario
+
+
+def own_test_of(run: Run) -> str | None:
+    """The scenario's test of convergence in words: "" if there is none, and None if unknown."""
+    if run.scenario is None:
+        return str(run.judged["own_test"]) if "own_test" in run.judged else None
+    test = getattr(run.scenario, "converged_at", None)
+    return f"By the scenario's own test. {test.__doc__ or ''}" if test else ""
+
+
+def no_scenario(name: str) -> NoAnswerError:
+    return NoAnswerError(
+        f"A saved run does not hold the rules of {name}. Give them again, with "
+        "load_run(path, scenario) or --scenario."
+    )
 
 
 def files_of(run: Run) -> RunFiles:

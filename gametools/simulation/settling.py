@@ -6,9 +6,10 @@ for values that are still on their way. Then only the rules can show that nothin
 
 import numpy as np
 
-from gametools.errors import InputError
+from gametools.errors import NoAnswerError
 from gametools.simulation.ground_truth import whole_game
-from gametools.simulation.play.solved import final_play
+from gametools.simulation.play.final_policy import final_policy
+from gametools.simulation.play.team import in_tables
 from gametools.simulation.recorders.patience import LAST_CHANGE
 from gametools.simulation.recorders.timeline import (
     SETTLED_DISTANCE,
@@ -22,6 +23,7 @@ from gametools.simulation.teams.observer import Observed
 from gametools.simulation.teams.policies import Learned, policy_of
 from gametools.simulation.teams.uniform_play import start_from_uniform_play
 from gametools.simulation.training import Training
+from gametools.solvers.markov.solved_play import SolvedPlay
 from gametools.tables import growth
 
 HARDLY_MOVED = 0.15  # In total variation from the untrained policy.
@@ -74,6 +76,8 @@ def _from_untrained(training: Training) -> float:
 def _is_equilibrium(run: Run) -> bool:
     assert run.scenario is not None
     try:
-        return final_play(run, whole_game(run.scenario, least=len(run.keys)))[0].is_equilibrium
-    except InputError:  # There are no rules, or too many states.
+        whole = whole_game(run.scenario, least=len(run.keys))
+        table, _ = in_tables(final_policy(run), run.scenario, whole)
+        return SolvedPlay(whole.model, table.chances()).is_equilibrium
+    except NoAnswerError:  # There are no rules, or too many states.
         return False

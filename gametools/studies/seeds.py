@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, TypeVar
 
+from gametools.analysis.judged import judged_arrays
+from gametools.analysis.parts import Parts
 from gametools.errors import InputError
 from gametools.files import LOCK, locked, remove_report
 from gametools.jit.fingerprints import fingerprint
@@ -21,10 +23,13 @@ from gametools.simulation.storage.run_fields import TABLES
 from gametools.simulation.storage.run_folder import (
     ARRAYS,
     DESCRIPTION,
+    JUDGED,
     check_free,
     is_run,
     read_description,
+    read_judged,
     read_run,
+    write_judged,
     write_run,
 )
 from gametools.simulation.training import Training
@@ -47,7 +52,7 @@ def run_seeds(
     plan: Plan,
     seeds: Sequence[int],
     folder: Path,
-    summarise: Callable[[Run], T],
+    summarise: Callable[[Parts, Run], T],
     *,
     if_exists: IfExists = "refuse",
     diagnostics: bool = True,
@@ -69,7 +74,9 @@ def run_seeds(
         def work(seed: int, report: Callable[[int], None]) -> T:
             run = _finished(plan, code, seed, place, diagnostics, report)
             sizes.append(unpacked_size(place / f"seed-{seed}" / ARRAYS))
-            return summarise(run)
+            parts, path = Parts(run), place / f"seed-{seed}"
+            write_judged(judged_arrays(parts), read_description(path)["arrays_sha256"], path)
+            return summarise(parts, run)
 
         def at_once() -> int:
             return threads or seeds_at_once(max(sizes, default=None))
@@ -96,6 +103,9 @@ def _finished(
     path, checkpoint = folder / f"seed-{seed}", folder / _CHECKPOINT.format(seed)
     if is_run(path):
         run = load_run(path)
+        run = replace(
+            run, scenario=run.scenario or plan.scenario
+        )  # Its code was found to be the same.
         progress(plan.spec.length)
     else:
         data = DataFiles(plan)
@@ -167,12 +177,14 @@ def _replace(folder: Path, replacement: Path) -> None:
     remove_report(folder)
     (folder / CURVE).unlink(missing_ok=True)
     for path in _runs_in(replacement):
-        write_run(read_run(path), folder / path.name)
+        write_run(files := read_run(path), folder / path.name)
+        write_judged(read_judged(path, files.arrays_hash), files.arrays_hash, folder / path.name)
     for path in _runs_in(folder):
         if not is_run(replacement / path.name):
             remove_report(path)
             (path / DESCRIPTION).unlink()
             (path / ARRAYS).unlink(missing_ok=True)
+            (path / JUDGED).unlink(missing_ok=True)
             with suppress(OSError):
                 path.rmdir()  # Unless the user keeps something there.
     for checkpoint in folder.glob(_CHECKPOINT.format("*")):

@@ -11,8 +11,6 @@ from scipy.stats import binomtest
 import gametools as gt
 from gametools import analyze
 from gametools.analysis.seeds.cross_play import cross_play
-from gametools.analysis.seeds.play import seed_play
-from gametools.analysis.seeds.selection import seed_selection
 from gametools.simulation.play import final_policy
 
 STAG_HUNT = gt.Game([[[4, 0], [3, 3]], [[4, 3], [0, 3]]], actions=[["stag", "hare"]] * 2)
@@ -36,7 +34,7 @@ def test_frequencies_have_wilson_intervals(hunters):
     for row in (*table.itertuples(), *result.outcomes.itertuples()):
         interval = binomtest(row.seeds, 4).proportion_ci(method="wilson")
         assert (row.low, row.high) == pytest.approx(interval)
-    assert "1 of 4 seeds most often ended on a dominated equilibrium" in repr(result)
+    assert "1 plays (hare, hare), a dominated equilibrium" in repr(result)
     assert result.basins()["learned"].tolist() == [0.75, 0.25, 0]
 
 
@@ -76,7 +74,7 @@ def test_cross_play_tells_memorised_routes_from_clashing_choices(hunters):
 def test_a_seed_keeps_its_policy_for_states_that_only_other_partners_reach(plain):
     run = gt.simulate("pursuit", "independent-q", size=3, hunters=2, steps=30)
     keys, world = gt.markov_game(run.scenario).keys[:-1], run.scenario.start()
-    kept = final_policy.policy_at(seed_play(run).policy, world, keys)[0]
+    kept = final_policy.policy_at(seed_play(run).policy, world, keys).own
     assert np.array_equal(kept, policy_at(run, keys))
     assert kept[~np.isin(keys, run.keys)].max() == 1
 
@@ -115,7 +113,7 @@ def test_seeds_are_analysed_one_at_a_time(plain):
     result = analyze(runs())
     assert not alive
     assert result.seeds.index.tolist() == [0, 1, 2]
-    assert f"{result.seeds['converged_at'].count()} of 3 seeds converged" in repr(result)
+    assert "None of the 3 seeds converged" in repr(result)
     assert pickle.loads(pickle.dumps(result)).summary() == result.summary()
 
 
@@ -146,7 +144,7 @@ def test_a_missing_part_says_why(plain):
     assert analyze(STAG_HUNT, [1, 1]).selection.outcome == "dominated"
 
     unwatched = analyze(gt.simulate("expedition", episodes=2, diagnostics=False))
-    assert "diagnostics off" in repr(unwatched)
+    assert "diagnostics off" in unwatched.convergence.reason
     assert unwatched.selection.weighting == "final_play"
 
 
@@ -154,3 +152,11 @@ def test_a_missing_part_says_why(plain):
 def test_other_things_are_refused(source):
     with pytest.raises(gt.InputError, match="run"):
         analyze(source)
+
+
+def seed_selection(runs):
+    return analyze(runs).selection
+
+
+def seed_play(run):
+    return seed_selection([run]).plays[0]

@@ -126,12 +126,16 @@ def test_rolled_out_values_are_within_their_margins():
     rng = np.random.default_rng(2)
     policy = policy_for(model := random_game(rng, shared=False), "mixed", rng)
     audit = gt.audit(model, policy, budget=20_000, use_rules=False)
-    q, found = model.backup(gt.evaluate_policy(model, policy)), audit.state_values
-    states = list(map(int, found.names))
-    values = np.einsum("sab,sb->sa", q[states, 0], policy[1][states])
-    leads = values - (values * policy[0][states]).sum(axis=1, keepdims=True)
-    assert len(states) > 3 and (np.abs(found.leads[:, 0] - leads) <= found.margins[:, 0]).all()
-    assert np.median(found.margins[:, 0]) < np.abs(leads).max()
+    q, states = (
+        model.backup(gt.evaluate_policy(model, policy)),
+        audit.states.query("player == 'Player 1'"),
+    )
+    numbers, best = states["name"].astype(int), states["best"].astype(int)
+    values = np.einsum("sab,sb->sa", q[numbers, 0], policy[1][numbers])
+    leads = values - (values * policy[0][numbers]).sum(axis=1, keepdims=True)
+    true = np.maximum(leads[range(len(best)), best - int(model.actions[0][0])], 0)
+    assert len(states) > 3 and (np.abs(states["gain"] - true) <= states["margin"]).all()
+    assert states["margin"].median() < np.abs(leads).max()
 
 
 @pytest.mark.parametrize("smooth", [False, True])
@@ -213,7 +217,9 @@ def test_a_player_is_not_credited_with_what_they_cannot_see():
 
     found = (audit := gt.audit(Hidden(), "uniform", budget=3_000)).exploitability
     assert (found.lower.tolist(), found.upper.tolist()) == ([0, 0], [0.5, 0])
-    assert found.verdict == "open" and "what the player cannot see" in said(audit)
+    assert found.verdict == "open" and not audit.states["clear"].any()
+    informed = gt.exploitability(Hidden(), "uniform")
+    assert informed.lower[0] == 0.5 and "seeing the whole state" in repr(informed)
 
 
 def test_a_policy_that_draws_for_itself_is_never_taken_for_a_fixed_one():
@@ -283,8 +289,8 @@ def test_beliefs_are_held_against_the_truth():
     ("policies", "options", "message"),
     [
         (lambda seen: [2.0, 3.0], {"values": lambda seen: [1, 2]}, "not probabilities. If they"),
-        (lambda seen: [0.5, 0.4], {}, "neither always probabilities nor clearly Q-values"),
-        (lambda seen: np.log([0.3, 0.7]), {}, "neither always probabilities"),
+        (lambda seen: [0.5, 0.4], {}, "not probabilities"),
+        (lambda seen: np.log([0.3, 0.7]), {}, "not probabilities"),
         (lambda seen: [np.nan, 1], {}, "not probabilities"),
         (lambda seen: 2, {}, "neither an action nor"),
         (lambda seen: None, {}, "neither an action nor"),
@@ -293,7 +299,7 @@ def test_beliefs_are_held_against_the_truth():
         ({0: 1}, {}, "Unknown player '0'"),
         (["uniform"], {}, "each of 2 players"),
         ("uniforn", {}, "Did you mean 'uniform'"),
-        (None, {}, "Row has neither"),
+        (None, {}, "a scenario and a policy"),
         (None, {"values": lambda seen: [1]}, "finite value for each of 2"),
         ("uniform", {"budget": 10}, "budget, in steps, must be at least 1,000"),
         ("uniform", {"discont": 1}, "Unknown setting"),

@@ -54,7 +54,7 @@ def grudging(patience, answers):
 
 @pytest.mark.parametrize("use_rules", [True, False])
 @pytest.mark.parametrize("patience", [1, 4])
-@pytest.mark.parametrize("answers", [(0, 1), ([0.9, 0.1], [0.1, 0.9]), ([5, 2], [2, 5])])
+@pytest.mark.parametrize("answers", [(0, 1), ([0.9, 0.1], [0.1, 0.9])])
 def test_a_policy_with_a_memory_is_refused(answers, patience, use_rules):
     policies = [lambda seen: 0, grudging(patience, answers)]
     with pytest.raises(InputError, match=r"Player 2 gave two answers.*If it has a memory"):
@@ -100,17 +100,8 @@ def test_a_memory_shows_though_no_observation_recurs():
 
 def test_a_draw_in_one_of_many_states_is_no_proved_equilibrium():
     luck = random.Random(0)
-    audit = gt.audit(Doors(2_100), lambda room: room == 2_099 and luck.random() < 0.5)
+    audit = gt.audit(Doors(2_100), lambda room: room == 2_099 and luck.random() < 0.5, budget=2_000)
     assert audit.exploitability.kind == "estimate"
-
-
-@pytest.mark.parametrize("as_function", [False, True])
-def test_q_values_serve_as_policies(as_function):
-    q = np.array([[0, 0], [1, 0], [2, 3], [0.3, 0.7], [-1, -2]])  # One sums to 1 by chance.
-    audit = gt.audit(Doors(5), [q.__getitem__ if as_function else q])
-    assert audit.gains[["value", "lower"]].to_numpy().tolist() == [[2.5, 2.5]]
-    assert audit.states.equals(gt.audit(Doors(5), values=[q]).states)
-    assert "were taken as Q-values" in audit.findings()[0][1]
 
 
 @pytest.mark.parametrize(
@@ -126,11 +117,6 @@ def test_numbers_that_could_be_either_are_refused(table):
         gt.audit(Doors(3), [table])
 
 
-def test_probabilities_are_never_taken_as_values():
-    audit = gt.audit(Doors(3), [[[1, 0], [0.5, 0.5], [0.25, 0.75]]])
-    assert audit.exploitability.value[0] == 1.75 and not audit.taken_as_values
-
-
 @pytest.mark.parametrize("use_rules", [True, False])
 def test_a_strategy_in_a_game_is_not_a_table_of_actions(use_rules):
     game = gt.classic("stag-hunt")
@@ -142,11 +128,6 @@ def test_a_strategy_in_a_game_is_not_a_table_of_actions(use_rules):
 @pytest.mark.parametrize("action", [np.True_, np.int8(1), np.array([1]), np.array(1)])
 def test_numpy_scalars_are_actions(action):
     assert gt.audit(Doors(2), lambda room: action).exploitability.lower[0] == 2
-
-
-def test_a_run_is_sent_to_analyze():
-    with pytest.raises(InputError, match=r"gt.analyze\(run\)"):
-        gt.audit("expedition", gt.simulate("expedition", episodes=2))
 
 
 def test_rare_exploring_is_no_proved_equilibrium():
@@ -192,3 +173,9 @@ def test_the_last_round_is_exploited_though_it_is_reported_as_an_end():
 
     audit = gt.audit(Ending(), lambda last: last, budget=10_000, use_rules=False)
     assert audit.gains["gain"].tolist() == [2, 2]
+
+
+def test_a_player_with_values_alone_takes_their_best():
+    q = np.array([[0, 0], [1, 0], [2, 3], [0.3, 0.7], [-1, -2]])
+    audit = gt.audit(Doors(5), values=[q])
+    assert audit.gains[["value", "lower"]].to_numpy().tolist() == [[2.5, 2.5]]

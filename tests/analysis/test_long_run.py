@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import gametools as gt
-from gametools.report.digest import digest
-from gametools.report.subject import subject_of
+from gametools.analysis.findings import long_run as words
+from gametools.report.digest import digest, subject_of
 from gametools.report.topics import long_run as topic
 
 pytestmark = pytest.mark.usefixtures("plain")
@@ -153,7 +153,7 @@ def test_the_report_says_what_follows_a_deviation(strategy, sentences):
     run = gt.simulate(DILEMMA, "independent-q", episodes=12, max_steps=5)
     run = replace(run, policy=np.eye(2)[np.transpose([strategy, strategy])])
     subject = subject_of([digest(run)])
-    assert list(topic.findings(subject)) == sentences
+    assert list(words.findings(subject)) == sentences
     _, rewards, _ = topic.section(subject).blocks
     drawn = rewards.figure.axes[0].lines[1].get_ydata()[:4].tolist()
     assert drawn == ([3, 5, 1, 3] if strategy == WIN_STAY else [1, 0, 1, 1])

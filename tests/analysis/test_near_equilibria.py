@@ -6,8 +6,8 @@ from markov_cases import dilemma
 
 import gametools as gt
 from gametools.analysis.equilibria import nearest
-from gametools.report.digest import digest
-from gametools.report.subject import subject_of
+from gametools.analysis.findings import equilibria as words
+from gametools.report.digest import digest, subject_of
 from gametools.report.topics import equilibria
 from gametools.solvers.markov.equilibria.effort import Effort
 
@@ -60,7 +60,7 @@ def test_seeds_are_counted_by_equilibrium(plain):
     said = "3 of 4 seeds ended on an equilibrium of the whole game: 2 on one worth 17.5 to each"
     assert said in " ".join(repr(analysis).split())
     subject = subject_of([digest(run) for run in runs])
-    (finding,) = equilibria.findings(subject)
+    (finding,) = words.findings(subject)
     assert said in finding and ". " not in finding
     found, by_seed = equilibria.section(subject).blocks
     assert found.rows[0]["Play"] == "0, 1, 1, 0" and "after 0, 0; after 0, 1" in found.caption

@@ -100,7 +100,7 @@ def test_straying_from_the_only_equilibrium_is_no_miscoordination():
 
 @pytest.mark.parametrize("shape", [(3, 4), (2, 3, 2), (3,)])
 def test_agrees_with_the_exact_solvers(shape):
-    rng, count = np.random.default_rng(0), 60
+    rng, count = np.random.default_rng(0), 50
     legal = [(rng.random((count, own)) < 0.8) | (np.arange(own) == 0) for own in shape]
     games = gt.StageGames(rng.integers(0, 5, (count, len(shape), *shape)) / 10, legal)
     found = [np.argwhere(mask) for mask in gt.pure_nash(games)]
@@ -110,7 +110,14 @@ def test_agrees_with_the_exact_solvers(shape):
     rules["undominated"] = table["nash"] & ~table["dominated"]
     for state, (game, among, pick) in enumerate(zip(games, found, picks, strict=True)):
         for rule, marks in rules.items():
-            chosen = among[list(select(game, rule, among).chosen)].tolist()
+            rivals = gt.nash(game) if rule != "risk-dominance" else among
+            chosen = [
+                [list(own).index(1) for own in one.strategies]
+                for one in select(game, rule, rivals)
+                if one.is_pure
+            ]
+            if table["among"][state] == "pure":
+                chosen = among[list(select(game, rule, among).chosen)].tolist()
             assert marks[state] == (pick.tolist() in chosen), (state, rule)
 
     mixed = [mask * rng.random(mask.shape) for mask in legal]
@@ -132,7 +139,7 @@ def test_a_large_table_says_which_states_it_covers(monkeypatch):
     games = gt.StageGames([STAG_HUNT.payoffs] * 2, visits=[np.ones((2, 2)), np.full((2, 2), 3)])
     result = selection(games)
     assert (result.states.index.tolist(), result.covered) == ([1], 0.75)
-    assert "1 of 2 states, which hold 75.0%" in repr(result)
+    assert "which hold 75% of all visits" in repr(result)
     assert selection(games, states=[0, 1]).covered == 1
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import gametools as gt
+from gametools.analysis.seeds.subject import Subject
 from gametools.report.digest import digest
 from gametools.report.findings import findings
-from gametools.report.subject import Subject
 from gametools.report.topics.theories import section
 from gametools.solvers.selection.theories import THEORIES, predictions
 from gametools.studies.papers.coordination_games import FAMILIES, coordination_game

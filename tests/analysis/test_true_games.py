@@ -6,8 +6,11 @@ import pytest
 from markov_oracle import random_game, summed_values
 
 import gametools as gt
-from gametools.analysis.true_games import evaluator_of, games_of, sampled
-from gametools.simulation import ground_truth
+from gametools.analysis import evaluators
+from gametools.analysis.evaluators.case import case_of
+from gametools.analysis.true_games import NumberedStates
+from gametools.simulation.play import rollouts
+from gametools.simulation.rules import simple_game
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -133,12 +136,13 @@ class Ladder(gt.SimpleScenario):
     rungs: int = 2
     random_start: bool = False
     spec = gt.Spec(actions=[["rest", "pull"]] * 2, max_steps=20, discount=0.6)
+    reward_range = -1, 10
 
     def reset(self, rng):
         return int(rng.integers(self.rungs)) if self.random_start else 0
 
     def step(self, rung, actions, rng):
-        rung += all(actions) and not (self.slip and rng.random() < self.slip)
+        rung += all(actions) and not (self.slip and rng.beta(1, 1) < self.slip)
         return rung, [10 * (rung == self.rungs) - a for a in actions], rung == self.rungs
 
 
@@ -167,19 +171,19 @@ def test_a_simple_scenario_that_draws_nothing_is_exact(random_start):
     by_state = gt.exploitability(model, policy).state_lower
     true = by_state.mean(axis=0) if random_start else by_state[0]
     assert (gains.lower - 1e-9 <= true).all() and (true <= gains.upper + 1e-9).all()
-    assert gains.kind == ("estimate" if random_start else "exact")
+    assert gains.kind == "exact"
     assert len(gt.markov_game(Ladder)) == 3
 
 
 @pytest.mark.parametrize("max_states", [None, 1])
 def test_sampled_intervals_hold_the_true_values(monkeypatch, max_states):
-    monkeypatch.setattr(ground_truth, "_MOST_DRAWS", 32)
+    monkeypatch.setattr(simple_game, "_MOST_DRAWS", 32)
     inside = []
     for seed in range(6):
         run = gt.simulate(Ladder(slip=0.1 + seed / 10), "wolf-phc", steps=200, seed=seed)
         model, policy, rows = ladder_tables(run)
-        evaluator = evaluator_of(run, max_states)
-        games = games_of(evaluator, evaluator.visits.states, "own")
+        evaluator = numbered(run, max_states)
+        games = evaluator.games(evaluator.busiest(visited=True), "own")
         true = model.backup(summed_values(model, policy))[rows][games.numbers]
         assert games.kind == "sampled" and games.margin.max() < 2.5
         inside += list((abs(games.q - true) <= games.margin + 1e-9).ravel())
@@ -189,7 +193,7 @@ def test_sampled_intervals_hold_the_true_values(monkeypatch, max_states):
                 exact.upper <= gains.upper + 1e-9
             ).all()
     assert np.mean(inside) >= 0.85
-    with pytest.raises(gt.InputError, match="draw random numbers"):
+    with pytest.raises(gt.InputError, match="cannot be listed"):
         gt.markov_game(Ladder, slip=0.5)
 
 
@@ -210,6 +214,8 @@ def test_sampled_values_tie_within_their_interval():
 
 
 class Tiring(Ladder):
+    reward_range = None
+
     def step(self, rung, actions, rng):
         self.pulls = getattr(self, "pulls", 0) + sum(actions)
         rung, rewards, ended = super().step(rung, actions, rng)
@@ -236,7 +242,7 @@ def test_a_step_with_hidden_state_has_no_rules(scenario):
     found = gt.selection(run)
     assert set(found.states["judged_by"]) == {"table"}
     assert "hidden state" in found.note
-    assert gt.exploitability(run).kind == "unavailable"
+    assert gt.exploitability(run, budget=6_000).kind == "estimate"
     with pytest.raises(gt.InputError, match="hidden state"):
         gt.true_stage_games(run)
 
@@ -254,22 +260,23 @@ def test_with_no_rules_a_team_at_the_least_cost_is_at_an_equilibrium():
 
 @pytest.mark.parametrize("observation", ["offsets", "distances"])
 def test_rollouts_and_best_values_agree_with_the_tables(monkeypatch, observation):
-    monkeypatch.setattr(sampled, "_EPISODES", 100)
+    monkeypatch.setattr(rollouts, "_EPISODES", 100)
     run = gt.simulate("pursuit", size=4, hunters=2, episodes=80, observation=observation)
-    exact, large = evaluator_of(run), evaluator_of(run, max_states=5)
-    busiest = large.visits.states[np.argsort(-large.visits.shares)[:1]]
-    assert large.visits.of(busiest) == pytest.approx(exact.visits.of(busiest), abs=0.05)
-    assert large.best_length == pytest.approx(exact.best_length)
+    exact, large = numbered(run), numbered(run, max_states=5)
+    shares, true_shares = (own.evaluator.visits.of(run.keys) for own in (large, exact))
+    busiest = np.argsort(-shares)[:1]
+    assert shares[busiest] == pytest.approx(true_shares[busiest], abs=0.05)
+    assert large.evaluator.best_length == pytest.approx(exact.evaluator.best_length)
     for afterwards in "own", "best":
-        true, found = (games_of(evaluator, busiest, afterwards) for evaluator in (exact, large))
+        true, found = (evaluator.games(busiest, afterwards) for evaluator in (exact, large))
         assert (abs(found.q - true.q) <= found.margin + 1e-6).mean() >= 0.9
 
 
 def test_a_state_off_the_route_is_found_by_retracing_what_was_played():
     run = gt.simulate("pursuit", size=4, hunters=2, episodes=80)
-    exact, large = evaluator_of(run), evaluator_of(run, max_states=5)
-    elsewhere = np.setdiff1d(range(len(run.keys)), large.visits.states)[-3:]
-    true, found = (games_of(evaluator, elsewhere, "best") for evaluator in (exact, large))
+    exact, large = numbered(run), numbered(run, max_states=5)
+    elsewhere = np.flatnonzero(large.evaluator.visits.of(run.keys) == 0)[-3:]
+    true, found = (evaluator.games(elsewhere, "best") for evaluator in (exact, large))
     assert found.numbers.tolist() == elsewhere.tolist()
     assert found.q == pytest.approx(true.q)
 
@@ -366,7 +373,7 @@ def test_luck_in_a_later_step_widens_the_interval_and_proves_nothing(monkeypatch
                 return actions[0], [0], False
             return door, [1 + door / 10 + 10 * rng.normal()], True
 
-    monkeypatch.setattr(ground_truth, "_MOST_DRAWS", 16)
+    monkeypatch.setattr(simple_game, "_MOST_DRAWS", 16)
     run = gt.simulate(Doors, episodes=20)
     run = replace(run, policy=np.tile([1.0, 0], (len(run.keys), 1, 1)))
     gains, row = gt.exploitability(run), gt.selection(run).states.iloc[0]
@@ -411,3 +418,8 @@ def test_bad_arguments_are_refused():
         with pytest.raises(gt.InputError, match=message):
             gt.true_stage_games(*arguments)
     assert gt.true_stage_games(run).to_pandas()["Row payoff"].tolist() == [4, 0, 3, 2]
+
+
+def numbered(run, max_states=None):
+    case = case_of(run)
+    return NumberedStates(case, evaluators.evaluator_of(case, evaluators.Effort(max_states)))

@@ -8,8 +8,7 @@ from same_runs import assert_same_run
 
 import gametools as gt
 from gametools.analysis.learning_curve import learning_curve
-from gametools.report.digest import digest
-from gametools.report.subject import subject_of
+from gametools.report.digest import digest, subject_of
 from gametools.simulation.catalogue import Plan
 from gametools.simulation.recorders.diagnostics import DIAGNOSTICS
 from gametools.simulation.simulate import finish

@@ -14,10 +14,9 @@ from gametools import (
     simulate,
     write_report,
 )
-from gametools.report.digest import digest
+from gametools.report.digest import digest, subject_of
 from gametools.report.findings import findings
 from gametools.report.page import digests_of
-from gametools.report.subject import subject_of
 from gametools.report.topics import convergence
 from gametools.text.numbers import percent_text
 
@@ -68,7 +67,7 @@ def test_a_tolerance_turns_near_ties_into_equilibria():
 def test_seeds_are_counted_by_what_they_settled_on():
     run = trained("stag-hunt", "independent-q", 0, episodes=10)
     said = text(digests_of([playing(run, seed, int(seed < 3)) for seed in range(4)]))
-    assert "3 of 4 seeds ended on (Hare, Hare), a dominated equilibrium; 1 on (Stag, Stag)" in said
+    assert "3 of 4 seeds play (Hare, Hare), a dominated equilibrium; 1 plays (Stag, Stag)" in said
     # Six of twelve mixed teams earn 200, and six 150. Alone, three seeds earn 200 and one 400.
     assert "earn 175 an episode, against 250, as the seeds' choices clash." in said
     assert "At discount 0, in all 4 seeds play is proved to be a Nash equilibrium" in said
@@ -78,7 +77,7 @@ def test_an_exploitable_policy_is_reported_with_its_gain():
     run = trained("stag-hunt", "independent-q", 0, episodes=10)
     stag_against_hare = replace(playing(run, 0, 0), policy=np.eye(2)[None])
     said = text(digests_of(stag_against_hare))
-    assert "Row plays Hare in place of Stag, for a gain of 2 on a value of 0." in said
+    assert "gain of 2 on a value of 0 alone. To gain, Row plays Hare in place of Stag." in said
     assert "not an equilibrium" in said
 
 
@@ -131,13 +130,12 @@ def test_a_run_without_diagnostics_has_no_section_on_settling():
     assert "The equilibria" in convergence.section(subject_of(stag_hunt_digests())).blocks[0].text
 
 
-def test_fixed_routes_are_counted_state_by_state():
+def test_fixed_routes_are_set_beside_best_play():
     runs = [trained("pursuit", seed=seed, size=5, hunters=2, episodes=150) for seed in range(2)]
-    lengths = [int(run.episodes.lengths[-1]) for run in runs]
+    lengths = sorted(int(run.episodes.lengths[-1]) for run in runs)
     said = findings(digests_of(runs))
-    assert "each by one fixed route" in said[1]
+    assert f"each by one fixed route of {lengths[0]} to {lengths[1]} steps" in said[1]
     assert "best play takes 3." in said[1]
-    assert f"of the {sum(lengths)} states on those routes" in said[2]
     assert len(said) <= 8
 
 
@@ -176,9 +174,7 @@ def test_mixed_play_is_given_with_its_chances():
 def test_a_gain_over_several_states_is_not_credited_to_one_switch():
     run = simulate(repeated(classic("prisoners-dilemma"), memory=1), "independent-q", steps=200)
     always_cooperate = replace(run, policy=np.ones_like(run.policy) * [1, 0], learner=None)
-    assert ", with any other switches that help, for a gain of" in text(
-        digests_of(always_cooperate)
-    )
+    assert ", and may switch elsewhere too." in text(digests_of(always_cooperate))
 
 
 def test_the_note_on_mixed_equilibria_counts_the_states_that_were_solved(tmp_path):

@@ -10,7 +10,7 @@ from gametools.report.widgets.replay import replay_data
 from gametools.scenarios.pursuit import NAMED, Pursuit
 from gametools.scenarios.pursuit.fewest_steps import mean_fewest_steps
 from gametools.scenarios.pursuit.grid import ACTIONS
-from gametools.simulation.rules import Rules, positions_in
+from gametools.simulation.rules.model import Rules, positions_in
 
 UP, LEFT, RIGHT, DOWN, STOP = range(len(ACTIONS))
 

@@ -115,7 +115,9 @@ def test_a_learner_whose_tables_have_changed_is_still_analysed(copy):
             arrays[f"{name}_as_it_was"] = arrays.pop(name)
 
     rewrite(copy, change=rename)
-    assert "taken to be uniform" in analyze(load_run(copy)).exploitability.note
+    assert "takes play to be uniform" in " ".join(
+        repr(analyze(load_run(copy)).exploitability).split()
+    )
 
 
 def test_a_large_run_leaves_its_names_to_the_scenario(tmp_path, monkeypatch):

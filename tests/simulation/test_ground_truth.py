@@ -17,7 +17,7 @@ from gametools.games.spec import ENDED, RUNNING
 from gametools.scenarios.soccer import ACTIONS, Soccer
 from gametools.settings import configure
 from gametools.simulation.catalogue import find
-from gametools.simulation.ground_truth import with_rewards
+from gametools.solvers.markov.solved_play import with_rewards
 
 UP, DOWN, LEFT, RIGHT = range(4)
 START_CELLS = (RIGHT, LEFT), (RIGHT, UP), (UP, LEFT), (UP, UP)

@@ -35,7 +35,7 @@ def test_the_chunk_size_changes_nothing(plain):
 def test_one_thread_or_two_give_the_same_bits(tmp_path):
     plan = Plan.of("pursuit", "tccla", {"episodes": 100})
     one, two = (
-        run_seeds(plan, range(4), tmp_path / str(count), lambda run: run.tables, threads=count)
+        run_seeds(plan, range(4), tmp_path / str(count), lambda _, run: run.tables, threads=count)
         for count in (1, 2)
     )
     for first, second in zip(one, two, strict=True):

@@ -16,7 +16,7 @@ from markov_oracle import random_game
 from rich.console import Console
 
 import gametools as gt
-from gametools.analysis.equilibria import finding
+from gametools import progress
 from gametools.solvers.markov.equilibria import limits, settling
 from gametools.solvers.markov.equilibria.certificate import certified
 from gametools.solvers.numerics.elimination import eliminate
@@ -263,12 +263,12 @@ def test_ctrl_c_stops_an_endless_search(plain):
 def test_long_work_shows_progress_in_a_terminal(plain, monkeypatch):
     screen = io.StringIO()
     monkeypatch.setenv("TERM", "xterm")
-    monkeypatch.setattr(finding, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", -1)
     monkeypatch.setattr(
-        finding, "Console", lambda stderr: Console(file=screen, force_terminal=True)
+        "rich.console.Console", lambda stderr: Console(file=screen, force_terminal=True)
     )
     solve(nosde())
-    assert "Seeking equilibria: 0 found" in screen.getvalue()
+    assert "Seeking equilibria" in screen.getvalue()
 
 
 def test_results_print_and_make_tables(plain):

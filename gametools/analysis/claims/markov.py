@@ -17,7 +17,7 @@ from gametools.analysis.claims.statements import ClaimResult, counterexample
 from gametools.errors import NoAnswerError
 from gametools.games.markov import MarkovGame
 from gametools.games.stage_games import StageGames
-from gametools.simulation.play.solved import SolvedPlay
+from gametools.solvers.markov.solved_play import SolvedPlay
 from gametools.solvers.markov.value_iteration import value_iteration
 from gametools.solvers.table_regret import stage_regrets
 from gametools.text.numbers import rounded_text

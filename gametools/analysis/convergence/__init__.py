@@ -12,7 +12,7 @@ from gametools.errors import InputError
 from gametools.exact import Number
 from gametools.simulation.history import History, history
 from gametools.simulation.recorders.timeline import policy_distance, policy_settled_at
-from gametools.simulation.run import Run
+from gametools.simulation.run import Run, own_test_of
 from gametools.simulation.settling import HARDLY_MOVED, SPREADING
 from gametools.solvers.pure.tolerance import checked_tolerance
 from gametools.text.numbers import percent_text
@@ -131,9 +131,9 @@ def convergence(source: Run | History, *, tol: Number = 0) -> Convergence:
     finer: tuple[str, ...] = ()  # The times that do not come from the checkpoints.
     if isinstance(source, Run):
         converged_at = source.converged_at
-        if "looks" in source.records or hasattr(source.scenario, "converged_at"):
+        if "looks" in source.records or own_test_of(source):
             finer = ("converged_at",)
-        if source.scenario is not None and not hasattr(source.scenario, "converged_at"):
+        if own_test_of(source) == "":
             # The run's own test was of the policy, so there is one answer and not two.
             policy, unfinished = converged_at, why_unfinished(source)
             finer += ("policy_settled_at",) if finer else ()
@@ -162,7 +162,7 @@ def convergence(source: Run | History, *, tol: Number = 0) -> Convergence:
 
 def why_unfinished(run: Run) -> str:
     """Why a run whose policy stood still has not converged, or else ""."""
-    if run.scenario is None or hasattr(run.scenario, "converged_at"):
+    if own_test_of(run) != "":
         return ""
     records = run.records
     at_rest = policy_settled_at(records["checkpoints"], records["policy_distance"])

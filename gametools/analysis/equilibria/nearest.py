@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gametools.analysis.true_games import Evaluator
-from gametools.analysis.true_games.solved import SolvedRun
+from gametools.analysis.evaluators import Evaluator
+from gametools.analysis.evaluators.solved import SolvedEvaluator
 from gametools.arrays import Floats
-from gametools.errors import InputError
+from gametools.errors import NoAnswerError
 from gametools.games.markov import MarkovGame
+from gametools.solvers.markov.cut_play import CutPlay
 from gametools.solvers.markov.equilibria.distinct import Distinct
 from gametools.solvers.markov.equilibria.effort import Effort
 from gametools.solvers.markov.equilibria.limits import check_solvable
@@ -27,8 +28,8 @@ from gametools.text.words import printable
 if TYPE_CHECKING:
     import pandas as pd
 
-# Sizes count payoffs and transitions. A long run is worth a compile, and so may have a larger game.
-_SMALL_GAME, _LARGE_GAME, _LONG_RUN = 5_000, 200_000, 500_000
+# Sizes count payoffs and transitions. A large budget repays a compile, and a larger game.
+_SMALL_GAME, _LARGE_GAME, _LARGE_BUDGET = 5_000, 200_000, 500_000
 _PLAIN_WORK, _COMPILED_WORK = 6e5, 6e8
 _MOST_OTHERS, _PATIENCE = 12, 8
 _VISITED, _SAME_PLAY = 1e-3, 0.05  # Visits in an episode, and a share of one state's play.
@@ -116,16 +117,16 @@ class NearEquilibrium:
 
 
 @np.errstate(under="ignore")
-def near_equilibrium(evaluator: Evaluator) -> NearEquilibrium:
-    """Raises an `InputError` that says why, if this would not be quick, or none is found."""
-    compiles = _needs_compiling(evaluator)
-    assert isinstance(evaluator, SolvedRun)
-    model, joint, visits = evaluator.whole.model, evaluator.play.joint, evaluator.walk.visits
+def near_equilibrium(evaluator: Evaluator, budget: int) -> NearEquilibrium:
+    """Raises a `NoAnswerError` that says why, if this would not be quick, or none is found."""
+    compiles = _needs_compiling(evaluator, budget)
+    assert isinstance(evaluator, SolvedEvaluator)
+    model, joint, visits = evaluator.whole.model, evaluator.play.joint, evaluator.state_visits
     check_solvable(model)
     search = Search(model, False, _effort(compiles))
     candidates = [*search.run(1, by_slot(model, joint), patience=0), *_others(model, compiles)]
     if not candidates:
-        raise InputError(f"A short search found no equilibrium of the whole game. {_BY_HAND}")
+        raise NoAnswerError(f"A short search found no equilibrium of the whole game. {_BY_HAND}")
     shares = visits / visits.sum()
     candidates.sort(key=lambda each: distance(joint, each.policy, shares))
     distinct = Distinct(by_policy=False)
@@ -133,10 +134,8 @@ def near_equilibrium(evaluator: Evaluator) -> NearEquilibrium:
         distinct.add(each)
     near, *others = distinct.listed
     others.sort(key=lambda each: -each.start_values.sum())
-    gaps, live = differences(joint, near.policy), evaluator.whole.keys[~model.terminal]
+    gaps = differences(joint, near.policy)
     agrees = gaps[visits >= min(_VISITED, visits.max())].max() <= _SAME_PLAY
-    views = [live] if evaluator.observations is None else evaluator.observations.T
-    is_hidden = any(len(np.unique(own)) < len(own) for own in views)
     return NearEquilibrium(
         found=MarkovEquilibria(
             equilibria=(near, *others),
@@ -148,7 +147,7 @@ def near_equilibrium(evaluator: Evaluator) -> NearEquilibrium:
         reached=bool(agrees and evaluator.play.is_equilibrium),
         learned_values=replace(near, values=evaluator.play.values).start_values,
         note="These equilibria are for players who see the whole state, as the team does not."
-        * is_hidden,
+        * bool(evaluator.partial_sight),
     )
 
 
@@ -209,18 +208,27 @@ def short_values(values: Floats) -> str:
     return f"({', '.join(texts)})"
 
 
-def _needs_compiling(evaluator: Evaluator) -> bool:
-    """Whether the search is to be compiled. An `InputError` says why there is to be none."""
-    if not isinstance(evaluator, SolvedRun):
-        raise InputError("The scenario has too many states to list, so its equilibria are unknown.")
-    if evaluator.is_sampled:
-        raise InputError("The scenario's chances are only sampled, so its equilibria are unknown.")
+def _needs_compiling(evaluator: Evaluator, budget: int) -> bool:
+    """Whether the search is to be compiled. A `NoAnswerError` says why there is to be none."""
+    if not isinstance(evaluator, SolvedEvaluator):
+        raise NoAnswerError("The scenario is not solved whole, so its equilibria are unknown.")
+    if isinstance(evaluator.play, CutPlay):
+        raise NoAnswerError("Stationary equilibria count no cut.")
+    if not evaluator.whole.is_exact:
+        raise NoAnswerError(
+            "The scenario's chances are only sampled, so its equilibria are unknown."
+        )
     model = evaluator.whole.model
     if (~model.terminal).sum() == 1:
-        raise InputError("There is one state, so the selection says which equilibrium was found.")
+        raise NoAnswerError(
+            "There is one state, so the selection says which equilibrium was found."
+        )
     size = model.rewards.size + model.transitions.nnz
-    if size > (_LARGE_GAME if evaluator.run.steps >= _LONG_RUN else _SMALL_GAME):
-        raise InputError(f"The game is too large to look for its equilibria unasked. {_BY_HAND}")
+    if size > (_LARGE_GAME if budget >= _LARGE_BUDGET else _SMALL_GAME):
+        raise NoAnswerError(
+            "The game is too large to look for its equilibria within a budget of "
+            f"{budget:,} steps. {_BY_HAND}"
+        )
     return bool(size > _SMALL_GAME)
 
 

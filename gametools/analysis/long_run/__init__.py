@@ -8,29 +8,29 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from gametools.analysis.evaluators import Case, solved_evaluator
+from gametools.analysis.evaluators.case import case_of
+from gametools.analysis.evaluators.solved import SolvedEvaluator
 from gametools.analysis.long_run.deviation import (
     Deviation,
     expected_rewards,
     forced_deviation,
     one_step_gains,
 )
-from gametools.analysis.true_games import Evaluator, evaluator_of
-from gametools.analysis.true_games.solved import SolvedRun
 from gametools.arrays import Floats, Ints
-from gametools.errors import InputError, look_up
+from gametools.errors import InputError, NoAnswerError, look_up
 from gametools.games.joint_actions import action_names, joint_action
 from gametools.games.markov import MarkovGame, checked_start
-from gametools.games.policy import checked_policy
+from gametools.games.policy import checked_policy as checked_policy
 from gametools.settings import as_number
-from gametools.simulation.play.solved import SolvedPlay
-from gametools.simulation.run import Run
+from gametools.simulation.run import Run as Run
 from gametools.solvers.markov.chains import LimitShares, limit_shares
-from gametools.solvers.markov.equilibria.result import MarkovEquilibrium
+from gametools.solvers.markov.equilibria.result import MarkovEquilibrium as MarkovEquilibrium
 from gametools.solvers.markov.policy_evaluation import markov_chain
+from gametools.solvers.markov.solved_play import SolvedPlay
 from gametools.text.numbers import percent_text, rounded_text
 from gametools.text.words import counted, printable
 
-_ROUNDING = 1e-12  # A smaller chance of a joint action is what rounding left of zero.
 _MOST_STEPS, _MOST_SHOWN = 1_000, 8
 
 
@@ -111,7 +111,7 @@ class LongRun:
         """
         model = self.model
         if model.terminal.any():
-            raise InputError("A deviation is followed only in a game that never ends.")
+            raise NoAnswerError("A deviation is followed only in a game that never ends.")
         who = _number_of("player", player, model.players)
         what = None if action is None else _number_of("action", action, model.actions[who])
         steps = as_number("steps", steps, int, within=(1, _MOST_STEPS))
@@ -153,17 +153,18 @@ class LongRun:
         return expected_rewards(play.model.rewards[self.states], play.joint[self.states])
 
 
-def long_run(subject: Run | MarkovGame, policy: Any = None, *, start: Any = None) -> LongRun:
+def long_run(subject: object, policy: Any = None, *, start: Any = None, **settings: Any) -> LongRun:
     """Find the cycle or the distribution in which play ends up, with no exploration or learning.
 
     When an episode ends, play starts again. It is never cut for its length.
 
     Args:
-        subject: A run whose scenario has exact rules, as `markov_game` needs; or a Markov game.
-        policy: For a Markov game: independent or joint, as `evaluate_policy` takes it; or one of
-            its `markov_equilibria`.
+        subject: A run or a scenario that has exact rules, as `markov_game` needs; or a Markov game.
+        policy: For a scenario or a game: a policy in any form. See docs/policies.md.
         start: A state's number or name, or a probability for each. By default the game's own
-            start; but in a scenario with no episodes, such as pricing, where training stopped.
+            start; but in a scenario with no episodes, such as pricing, where a run's
+            training stopped.
+        settings: The scenario's.
 
     Returns:
         The `states` and their `shares`, and each player's mean `rewards` for a step.
@@ -175,37 +176,29 @@ def long_run(subject: Run | MarkovGame, policy: Any = None, *, start: Any = None
            50%  after Cooperate, Defect
            50%  after Defect, Cooperate
     """
-    if isinstance(subject, Run) and policy is None:
-        return run_long_run(evaluator_of(subject), start)
-    if not isinstance(subject, MarkovGame) or policy is None:
-        raise InputError("long_run takes a run alone, or a MarkovGame and a policy.")
-    if isinstance(policy, MarkovEquilibrium):
-        policy = policy.policy
-    play = SolvedPlay(subject, checked_policy(policy, subject).chances())
-    return _followed(play, subject.keys, start)
+    case = case_of(subject, policy, settings)
+    if case.horizon:
+        raise InputError("The long run is never cut, so it takes no max_steps.")
+    return long_run_of(case, solved_evaluator(case, "The long run"), start)
 
 
-def run_long_run(evaluator: Evaluator, start: Any = None) -> LongRun:
-    """`long_run`, for a run whose rules are worked out already."""
-    if not isinstance(evaluator, SolvedRun) or evaluator.is_sampled:
-        raise InputError(
-            "The long run needs exact rules, and this scenario has too many states or draws "
-            "random numbers of its own. See run.final_returns for what training ended with."
-        )
-    keys, records = evaluator.whole.keys, evaluator.run.records
-    if start is None and "last_key" in records:
-        last = (keys == records["last_key"]) & ~evaluator.whole.model.terminal
+def long_run_of(case: Case, evaluator: SolvedEvaluator, start: Any = None) -> LongRun:
+    """`long_run`, where the rules are worked out already."""
+    whole = evaluator.whole
+    if start is None and case.run and "last_key" in case.run.records:
+        last = (whole.keys == case.run.records["last_key"]) & ~whole.model.terminal
         start = int(last.argmax()) if last.sum() == 1 else None  # A key may hide the state.
-    return _followed(evaluator.play, keys, start)
+    play = SolvedPlay(whole.model, evaluator.table.chances())
+    keys = whole.keys if case.run else whole.model.keys
+    return _followed(play, whole.ending or whole.model, keys, start)
 
 
 @np.errstate(under="ignore")
-def _followed(play: SolvedPlay, keys: Ints, start: Any) -> LongRun:
-    model = play.uncut or play.model
+def _followed(play: SolvedPlay, model: MarkovGame, keys: Ints, start: Any) -> LongRun:
     if isinstance(start, str):
         start = _number_of("state", start, map(model.name, range(len(model))))
     first = model.start if start is None else checked_start(start, model.terminal)
-    chain = markov_chain(model, np.where(play.joint > _ROUNDING, play.joint, 0))
+    chain = markov_chain(model, play.joint)
     # A terminal state leads to the start. It takes no step, so its share is dropped.
     ends, restart = model.terminal[:, None] * 1.0, model.start[None]
     chain = (chain + sparse.csr_array(ends) @ sparse.csr_array(restart)).tocsr()

@@ -8,12 +8,13 @@ import pandas as pd
 from scipy import sparse
 
 from gametools.arrays import Floats, Ints
-from gametools.errors import InputError
+from gametools.errors import NoAnswerError
 from gametools.games.joint_actions import by_own_action, marginal
 from gametools.games.markov import MarkovGame
-from gametools.simulation.play.solved import ROUNDING, SolvedPlay
 from gametools.solvers.markov.chains import LimitShares
 from gametools.solvers.markov.policy_evaluation import markov_chain
+from gametools.solvers.markov.solved_play import SolvedPlay
+from gametools.solvers.negligible import ROUNDING
 from gametools.text.numbers import percent_text, rounded_text
 from gametools.text.words import printable
 
@@ -87,7 +88,9 @@ def forced_deviation(
         allowed &= (np.arange(model.shape[player]) == action) & (own < 1)
     if not (can := allowed.any(axis=1)).any():
         name = printable(model.players[player])
-        raise InputError(f"{name} has no such other legal action in the states where play ends up.")
+        raise NoAnswerError(
+            f"{name} has no such other legal action in the states where play ends up."
+        )
     rows, chosen = np.flatnonzero(can), np.where(allowed, paid, -np.inf).argmax(axis=1)[can]
     weights = shares[can] / shares[can].sum()
     # Each ending is followed in a row of its own, to tell coming back from falling into another.

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gametools.analysis.long_run import LongRun, run_long_run
+from gametools.analysis.evaluators import Case, Evaluator
+from gametools.analysis.evaluators.solved import SolvedEvaluator
+from gametools.analysis.long_run import LongRun, long_run_of
 from gametools.analysis.long_run.deviation import Deviation
-from gametools.analysis.true_games import Evaluator
-from gametools.analysis.true_games.solved import SolvedRun
-from gametools.errors import InputError
+from gametools.errors import NoAnswerError
 
 _NAMED_STEPS = 4
 
@@ -35,14 +35,14 @@ def way_between(landmarks: Mapping[str, float], rewards: ArrayLike) -> float:
     return float((np.asarray(rewards).mean() - first) / (second - first))
 
 
-def long_run_summary(evaluator: Evaluator) -> LongRunSummary | None:
+def long_run_summary(case: Case, evaluator: Evaluator) -> LongRunSummary | None:
     """None unless the game has several states and exact rules, and never ends."""
-    if not isinstance(evaluator, SolvedRun) or evaluator.is_sampled:
+    if not isinstance(evaluator, SolvedEvaluator) or not evaluator.whole.is_exact:
         return None
-    if len(model := evaluator.whole.model) == 1 or model.terminal.any():
+    if len(model := evaluator.whole.model) == 1 or model.terminal.any() or model.discount == 1:
         return None
-    found = run_long_run(evaluator)
-    is_sure = found.is_cycle and (evaluator.play.joint[found.states] % 1 == 0).all()
+    found = long_run_of(case, evaluator)
+    is_sure = found.is_cycle and (evaluator.table.chances(found.states) % 1 == 0).all()
     is_short = len(found.states) <= _NAMED_STEPS
     return LongRunSummary(
         states=len(found.states),
@@ -50,7 +50,7 @@ def long_run_summary(evaluator: Evaluator) -> LongRunSummary | None:
         is_cycle=found.is_cycle,
         cycle=found.to_pandas()["plays"].tolist() if is_sure and is_short else [],
         rewards=found.rewards.tolist(),
-        landmarks=dict(getattr(evaluator.run.scenario, "landmarks", {})),
+        landmarks=dict(getattr(case.scenario, "landmarks", {})),
         regret=float(found.regret.max()),
         deviation=_from_likeliest_ending(found),
     )
@@ -61,5 +61,5 @@ def _from_likeliest_ending(found: LongRun) -> Deviation | None:
     parts = {name: getattr(found, name)[kept] for name in ("states", "keys", "shares", "endings")}
     try:
         return replace(found, **parts).deviation()
-    except InputError:  # The player has no choice there.
+    except NoAnswerError:  # The player has no choice there.
         return None

@@ -15,16 +15,16 @@ import pandas as pd
 
 from gametools.analysis.final_episodes import EpisodeMeans
 from gametools.analysis.seeds.play import SeedPlay
-from gametools.errors import InputError
+from gametools.errors import InputError, NoAnswerError
 from gametools.intervals import quantile
-from gametools.jit import can_compile
 from gametools.settings import as_number
 from gametools.simulation.play.matches import EpisodeSampler
+from gametools.simulation.run import no_scenario
 from gametools.text.numbers import percent_text, rounded_text
 from gametools.text.words import counted
 
 MOST_SEEDS, EPISODES = 20, 50
-_PLAIN_STEPS = 100_000  # In plain Python, episodes are cut down to about this many steps in all.
+_LEAST_STEPS = 10_000  # Episodes are cut down to the seeds' budgets, or to so many steps in all.
 SELDOM_UNKNOWN, MOSTLY_UNKNOWN = 0.1, 0.5
 _NOTABLE = 0.01  # A smaller share of the score is no loss.
 _SCORES = "return", "length", "end_rate", "unknown"
@@ -103,12 +103,12 @@ def cross_play(plays: Sequence[SeedPlay], episodes: int | None = None, seed: int
     """
     policies = {play.seed: play.policy for play in plays[:MOST_SEEDS] if play.policy}
     if len(policies) < 2 or len(plays[0].spec.shape) < 2:
-        raise InputError("Cross-play needs two seeds or more, and two players or more.")
+        raise NoAnswerError("Cross-play needs two seeds or more, and two players or more.")
     if episodes is not None and (episodes := as_number("episodes", episodes, int)) < 1:
         raise InputError(f"episodes must be 1 or more, not {episodes}.")
     scenario, spec = plays[0].scenario, plays[0].spec
     if scenario is None:
-        raise InputError(f"A saved run does not hold the rules of {plays[0].scenario_name}.")
+        raise no_scenario(plays[0].scenario_name)
     counted = "length" if spec.success or spec.failure else "return"
     sampler, rows, variance = (
         EpisodeSampler(scenario, spec, seed, matches=len(policies) ** 2),
@@ -116,10 +116,9 @@ def cross_play(plays: Sequence[SeedPlay], episodes: int | None = None, seed: int
         0.0,
     )
     if episodes is None:
-        episodes = EPISODES
-        if not can_compile(sampler.world, *policies.values()):
-            length = sampler.play(next(iter(policies.values())), 2).steps.mean()
-            episodes = int(np.clip(_PLAIN_STEPS / len(policies) ** 2 / length, 2, EPISODES))
+        steps = max(_LEAST_STEPS, sum(play.budget for play in plays[:MOST_SEEDS]))
+        length = sampler.play(next(iter(policies.values())), 2).steps.mean()
+        episodes = int(np.clip(steps / len(policies) ** 2 / length, 2, EPISODES))
     for one, other in itertools.product(policies, repeat=2):
         played = sampler.play(policies[one], episodes, None if one == other else policies[other])
         score, unknown = EpisodeMeans.of(played, spec), played.guesses.sum() / played.steps.sum()

@@ -5,16 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from gametools.analysis.selection import SelectionAnalysis, selection_of
+from gametools.analysis.selection.result import SelectionAnalysis
+from gametools.analysis.selection.words import Chosen
 from gametools.analysis.states.leading import states_within
-from gametools.analysis.true_games import Evaluator, evaluator_of
 from gametools.arrays import Floats, Ints
-from gametools.errors import InputError
-from gametools.exact import Number
 from gametools.games.spec import Spec
 from gametools.games.stage_games import StageGames
 from gametools.scenarios.api import Scenario
-from gametools.simulation.play.final_policy import FinalPolicy, compacted, final_policy
+from gametools.simulation.play.final_policy import FinalPolicy, compacted
 from gametools.simulation.run import Run
 
 MOST_PAYOFFS = 2**16
@@ -35,8 +33,10 @@ class SeedPlay:
     spec: Spec
     outcome: str
     note: str  # What the verdicts rest on.
+    chosen: Chosen
     choices: pd.DataFrame  # By key: `name`, `visits`, `actions` and `outcome`.
     correlated: bool
+    budget: int  # Steps.
     policy: FinalPolicy | None  # In every state. Only cross-play needs it.
     keys: Ints
     games: StageGames  # For each of `keys`, as it was judged.
@@ -51,19 +51,13 @@ class SeedPlay:
 
 
 @np.errstate(under="ignore")
-def seed_play(run: Run, *, tol: Number = 0) -> SeedPlay:
-    try:
-        evaluator = evaluator_of(run)
-    except InputError as reason:
-        return reduced_run(run, selection_of(run, str(reason), tol), None)
-    return reduced_run(run, selection_of(run, evaluator, tol), evaluator)
-
-
-@np.errstate(under="ignore")
-def reduced_run(run: Run, chosen: SelectionAnalysis, evaluator: Evaluator | None) -> SeedPlay:
-    games, policy = run.stage_games, compacted(whole_policy(run, evaluator))
+def reduced_run(run: Run, chosen: SelectionAnalysis, policy: FinalPolicy, budget: int) -> SeedPlay:
+    games = run.stage_games
     ranked = chosen.states.sort_values([chosen.weighting, "visits"], ascending=False, kind="stable")
-    states = ranked.index.to_numpy()[: states_within(games, MOST_PAYOFFS)]
+    # A state that play never reaches says nothing of what was selected.
+    states = ranked.index[ranked[chosen.weighting] > 0].to_numpy()[
+        : states_within(games, MOST_PAYOFFS)
+    ]
     judged, true_games = games.take(states), None
     if chosen.truth and len(true := states[np.isin(states, chosen.truth.own.numbers)]):
         states = true
@@ -83,15 +77,13 @@ def reduced_run(run: Run, chosen: SelectionAnalysis, evaluator: Evaluator | None
         spec=run.spec,
         outcome=chosen.outcome,
         note=chosen.note,
+        chosen=chosen.chosen,
         choices=table.set_index(pd.Index(run.keys[table.index], name="key")),
         correlated="joint_policy" in run.details,
-        policy=policy,
+        budget=budget,
+        policy=compacted(policy),
         keys=run.keys[states],
         games=judged,
         true_games=true_games,
         chances=chosen.chances(states),
     )
-
-
-def whole_policy(run: Run, evaluator: Evaluator | None) -> FinalPolicy:
-    return evaluator.policy if evaluator else final_policy(run)

@@ -10,13 +10,11 @@ import numpy as np
 import pandas as pd
 
 from gametools.analysis.seeds.cross_play import MOST_SEEDS, CrossPlay, cross_play
-from gametools.analysis.seeds.play import SeedPlay, seed_play
+from gametools.analysis.seeds.play import SeedPlay
 from gametools.analysis.selection.outcomes import OUTCOMES
+from gametools.analysis.selection.words import choices_text
 from gametools.errors import InputError
-from gametools.exact import Number
 from gametools.intervals import wilson_interval
-from gametools.simulation.run import Run
-from gametools.text.numbers import percent_text
 
 if TYPE_CHECKING:
     from gametools.analysis.seeds.theories import TheoryFit
@@ -90,13 +88,7 @@ class SeedSelection:
         return {f"seeds_{str(outcome).lower().replace(' ', '_')}": int(n) for outcome, n in counts}
 
     def __repr__(self) -> str:
-        found = self.outcomes[self.outcomes["seeds"] > 0].sort_values("seeds", ascending=False)
-        return f"{self.plays[0].note} " + " ".join(
-            f"{row['seeds']:.0f} of {len(self.plays)} seeds most often ended on "
-            f"{OUTCOMES[str(outcome)].phrase} "
-            f"(95% interval {percent_text(row['low'])} to {percent_text(row['high'])})."
-            for outcome, row in found.iterrows()
-        )
+        return " ".join(choices_text([play.chosen for play in self.plays]))
 
     def _holders(self, key: int) -> list[tuple[SeedPlay, int]]:
         """The seeds that kept a state's stage game, each with its place there."""
@@ -108,13 +100,10 @@ class SeedSelection:
         return found
 
 
-def seed_selection(runs: Iterable[Run | SeedPlay], *, tol: Number = 0) -> SeedSelection:
-    """Compare seeds of one scenario. Runs are read one at a time, so a generator saves memory."""
+def seed_selection(given: Iterable[SeedPlay]) -> SeedSelection:
+    """Compare seeds of one scenario."""
     plays: list[SeedPlay] = []
-    for run in runs:
-        if not isinstance(run, Run | SeedPlay):
-            raise InputError(f"Expected runs, not {type(run).__name__}.")
-        play = seed_play(run, tol=tol) if isinstance(run, Run) else run
+    for play in given:
         first = plays[0] if plays else play
         if (play.scenario_name, play.spec) != (first.scenario_name, first.spec):
             raise InputError(

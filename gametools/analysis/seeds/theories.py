@@ -14,7 +14,7 @@ from gametools.analysis.seeds.play import SeedPlay
 from gametools.analysis.selection.basins import without_near_ties
 from gametools.analysis.selection.outcomes import DECIDED
 from gametools.arrays import Floats
-from gametools.errors import InputError
+from gametools.errors import NoAnswerError
 from gametools.games.game import Game
 from gametools.games.joint_actions import action_names, joint_action
 from gametools.intervals import wilson_interval
@@ -144,10 +144,10 @@ def theory_fit(plays: Sequence[SeedPlay], most: int | None = None) -> TheoryFit:
     """Hold the seeds against the theories, in at most so many contested states."""
     judged = [play for play in plays if play.true_games is not None]
     if not judged:
-        raise InputError("Theories need the exact true stage games, which this scenario lacks.")
+        raise NoAnswerError("Theories need the exact true stage games, which this scenario lacks.")
     spec = judged[0].spec
     if len(spec.shape) < 2 or spec.joint_count > _MOST_CELLS or sum(spec.shape) > 100:
-        raise InputError(
+        raise NoAnswerError(
             "Theories are held against play only for two players or more, with up to "
             f"{_MOST_CELLS:,} joint actions, and 100 actions among them all."
         )

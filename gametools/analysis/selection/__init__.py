@@ -1,194 +1,71 @@
 """Which equilibrium each state ended on, for a run or for a table and a policy."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gametools.analysis.final_episodes import keys_met
-from gametools.analysis.selection.outcomes import OUTCOMES, choices
-from gametools.analysis.selection.verdicts import REASONS, TrueGamePair, by_the_rules
+from gametools.analysis.cells import MOST_PAYOFFS, Visits
+from gametools.analysis.evaluators import Case, Effort, Evaluator, evaluator_of
+from gametools.analysis.evaluators.case import case_of
+from gametools.analysis.evaluators.saved import unpacked
+from gametools.analysis.final_episodes import visits_in_play
+from gametools.analysis.selection.mixed_rivals import hold_against_mixed
+from gametools.analysis.selection.outcomes import choices
+from gametools.analysis.selection.result import SelectionAnalysis
+from gametools.analysis.selection.verdicts import TrueGamePair, by_true_games, why_misjudged
 from gametools.analysis.states.leading import leading_states, states_within
 from gametools.analysis.states.play import StagePlay
-from gametools.analysis.true_games import MOST_PAYOFFS, Evaluator, busiest, evaluator_of
+from gametools.analysis.true_games import NumberedStates
+from gametools.analysis.unavailable import Unavailable, or_why_not
 from gametools.arrays import Array, Floats, Ints
-from gametools.errors import InputError
+from gametools.errors import InputError, NoAnswerError
 from gametools.exact import Number
 from gametools.games.checks import indices
 from gametools.games.game import Game
 from gametools.games.joint_actions import action_names, joint_action
-from gametools.games.policy import TablePolicy, checked_policy, for_one_state
+from gametools.games.policy import checked_policy, for_each_player, is_numbers, is_whole
 from gametools.games.stage_games import StageGames
 from gametools.simulation.history import last_played
-from gametools.simulation.play.final_policy import final_policy
-from gametools.simulation.rules import positions_in
+from gametools.simulation.play.final_policy import final_policy as final_policy
+from gametools.simulation.rules.model import positions_in
 from gametools.simulation.run import Run, table_policy
 from gametools.solvers.pure.batches import block_states
 from gametools.solvers.pure.tolerance import checked_tolerance
-from gametools.text.numbers import percent_text, rounded_text
-from gametools.text.words import counted, printable
+from gametools.text.numbers import percent_text as percent_text
+from gametools.text.numbers import rounded_text as rounded_text
+from gametools.text.words import counted as counted
+from gametools.text.words import printable as printable
 
-_MEANS = (
-    *("nash", "coope", "payoff_dominant", "risk_dominant", "dominated"),
-    *("regret", "entropy", "on_equilibrium", "on_coope", "miscoordination"),
-)
-_WEIGHTS = {
-    "final_play": "the final policy's steps",
-    "weights": "the states, by weight",
-    "visits": "all visits",
-    "states": "the states",
-}
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class SelectionAnalysis:
-    """What the team chose. docs/verdicts.md defines each column.
-
-    Attributes:
-        states: A row for each state that was analysed, by the table's own state number.
-        weighting: What the headline figures are shares of: "final_play", a table's own "weights",
-            "visits" or "states".
-        covered: The share of that weight which lies in the states analysed.
-        truth: The true stage games, if the verdicts rest on the rules.
-        note: What the verdicts rest on, as a sentence.
-    """
-
-    games: StageGames
-    tol: Number
-    states: pd.DataFrame
-    weighting: str
-    covered: float
-    chances: Callable[[Ints], Floats] = field(compare=False)
-    truth: TrueGamePair | None
-    note: str
-
-    @property
-    def judged_by(self) -> str:
-        """What the verdicts rest on: the "rules", or the learned "table"."""
-        return "table" if self.truth is None else "rules"
-
-    @property
-    def weights(self) -> pd.Series:
-        """Each state's share of the `weighting`, among those analysed."""
-        weights = self.states.assign(states=1)[self.weighting]
-        return weights / weights.sum()
-
-    @cached_property
-    def outcomes(self) -> pd.DataFrame:
-        """The share of each outcome, with a column for each weighting that is known."""
-        table = self.states.assign(states=1)
-        totals = table.groupby("outcome")[[name for name in _WEIGHTS if name in table]].sum()
-        return (totals / totals.sum()).reindex(list(OUTCOMES), fill_value=0.0)
-
-    @property
-    def outcome(self) -> str:
-        """The outcome with the most weight."""
-        return str(self.outcomes[self.weighting].idxmax())
-
-    def game(self, state: int) -> Game:
-        """A state's game as it was judged: the true one with the team's own policy afterwards."""
-        state = int(indices([state], len(self.games), "state")[0])
-        if self.truth and (place := self.truth.place(state)) is not None:
-            return self.truth.own.tied[place]
-        return self.games[state]
-
-    def basins(self, state: int = 0) -> pd.DataFrame:
-        """`basins` of one state's `game`, beside how the team plays there."""
-        from gametools.analysis.selection.basins import basins, without_near_ties
-
-        game = self.game(state)
-        game = without_near_ties(game) if self.truth or game.visits is not None else game
-        return basins(game, self.chances(np.array([state]))[0])
-
-    def verdict(self, state: int) -> str:
-        """What the team does in one of `states`, and what that is, in sentences."""
-        row = self.states.loc[state]
-        choice = f"({printable(row['actions'], 80)}), " * bool(row["actions"])
-        text = f"The team plays {choice}{OUTCOMES[row['outcome']].phrase}."
-        if row["regret"]:
-            text += f" One player gains {rounded_text(row['regret'], 4)} by switching."
-        elif row["margin"]:
-            text += f" Sampling could hide a gain of up to {rounded_text(row['margin'], 2)}."
-        if row["why"]:
-            believed = OUTCOMES[row["believed_outcome"]].phrase
-            text += f" By its table, that is {believed}: {REASONS[row['why']]}."
-        if self.truth and row["judged_by"] == "table":
-            return f"Judged by the learned table, as no way into this state was found. {text}"
-        return f"{self.note} {text}"
-
-    def to_pandas(self) -> pd.DataFrame:
-        return self.states.copy()
-
-    def summary(self) -> dict[str, Any]:
-        """Weighted means, as plain data for JSON."""
-        table, weights = self.states, self.weights
-        found: dict[str, Any] = {"outcome": self.outcome, "weighting": self.weighting}
-        found |= {"states": len(table), "covered": self.covered, "judged_by": self.judged_by}
-        found |= {name: float(weights @ table[name]) for name in _MEANS}
-        found["misjudged"] = float(weights @ (table["why"] != "")) if self.truth else None
-        if "target" in table:
-            guided = table["clash"] & (table["target"] >= 0) & (weights > 0)
-            found["guided_states"] = int(guided.sum())
-            on_target = weights[guided] @ table["on_target"][guided]
-            found["on_target"] = float(on_target / weights[guided].sum()) if guided.any() else None
-        return found
-
-    def __repr__(self) -> str:
-        shares = self.outcomes[self.weighting].sort_values(ascending=False, kind="stable")
-        parts = [
-            f"{OUTCOMES[str(k)].phrase} in {percent_text(share, 1)}"
-            for k, share in shares.items()
-            if share
-        ]
-        text = f"{self.note} Of {_WEIGHTS[self.weighting]}, the team plays {'; '.join(parts)}."
-        if (summary := self.summary())["misjudged"]:
-            why = self.weights.groupby(self.states["why"]).sum().drop("", errors="ignore").idxmax()
-            text += (
-                f" Its own table says otherwise in {percent_text(summary['misjudged'], 1)}, "
-                f"mostly because {REASONS[why]}."
-            )
-        if self.truth and (margin := self.weights @ self.states["margin"]):
-            text += (
-                f" Sampling could hide a gain of about {rounded_text(margin, 2)} from one switch."
-            )
-        if summary.get("guided_states"):
-            text += (
-                f" In the {counted(summary['guided_states'], 'state')} whose CoopE clash, it keeps "
-                f"to the manager's target {percent_text(summary['on_target'])} of the time."
-            )
-        if self.covered < 0.9995:
-            text += (
-                f" This is over {len(self.states):,} of {len(self.games):,} states, which hold "
-                f"{percent_text(self.covered, 1)} of {_WEIGHTS[self.weighting]}."
-            )
-        return text
+_AMONG_PLAYED = ", among the joint actions that were played"
 
 
 @np.errstate(under="ignore")
 def selection(
-    source: Run | StageGames | Game,
+    source: object,
     policy: Any = None,
     *,
     tol: Number = 0,
     states: Sequence[int] | Ints | None = None,
+    budget: int | None = None,
+    **settings: Any,
 ) -> SelectionAnalysis:
     """Classify the joint action that the team plays in each state.
 
-    A run is judged by its scenario's rules wherever those can be had, and otherwise by the cells of
-    its table that were played.
+    A policy is judged by its scenario's rules wherever those can be had. Otherwise a run is judged
+    by the cells of its table that were played, and any other policy by sampled play.
 
     Args:
-        source: A run, or a table or game of your own.
-        policy: A list with each player's (states, ai) probabilities or (states,) actions, or an
-            array (states, a1, ..., an). For a `Game`, without the first axis. By default a run's
-            final policy, and for a table, how often each joint action was played.
+        source: A run; a table or a game of your own; or a scenario, such as a `MarkovGame`.
+        policy: In any form: see docs/policies.md. By default a run's final policy, and for a
+            table, how often each joint action was played.
         tol: For the pure solvers and for dominance, in payoff units.
         states: By default all of them; or if they are many, the busiest.
+        budget: The most steps to play, where a scenario is not solved.
+        settings: The scenario's.
 
     Returns:
         A row of verdicts for each state, and the share of play that has each outcome.
@@ -198,61 +75,125 @@ def selection(
         'dominated'
     """
     checked_tolerance(tol)
-    if not isinstance(source, Run):
+    if isinstance(source, Game | StageGames) and not settings:
         games = StageGames.of(source)
-        chances = _chances(source, games, policy)
         weights = {"weights": games.weights, "visits": games.state_visits}
         chosen = leading_states(games, states_within(games, MOST_PAYOFFS))
-        note = "Judged by the payoffs given."
-        if games.state_visits is not None:
-            note = "Judged by the payoffs given, among the joint actions that were played."
-        return _by_table(games, chosen if states is None else states, chances, weights, tol, note)
-    if policy is not None:
-        source = _playing(source, checked_policy(policy, source.stage_games))
-    try:
-        evaluator: Evaluator | str = evaluator_of(source)
-    except InputError as reason:
-        evaluator = str(reason)
-    return selection_of(source, evaluator, tol, states)
+        basis = "By the payoffs given" + _AMONG_PLAYED * (games.state_visits is not None)
+        if policy is None:
+            basis += ", and with the visit counts read as a policy"
+        result = _by_table(
+            games,
+            chosen if states is None else states,
+            _chances(games, policy),
+            weights,
+            tol,
+            basis,
+        )
+        return _finished(result)
+    if isinstance(source, Run) and policy is not None:
+        source, policy = _playing(source, policy), None
+    case, effort = case_of(source, policy, settings), Effort(budget=budget)
+    return selection_of(case, or_why_not(lambda: evaluator_of(case, effort)), tol, states)
 
 
 @np.errstate(under="ignore")
 def selection_of(
-    run: Run, evaluator: Evaluator | str, tol: Number, states: Sequence[int] | Ints | None = None
+    case: Case,
+    evaluator: Evaluator | Unavailable,
+    tol: Number,
+    states: Sequence[int] | Ints | None = None,
 ) -> SelectionAnalysis:
-    """Judge a run by the rules in `evaluator`, or by its table if that is a reason for no rules."""
-    games, chances, everything = (
-        run.stage_games,
-        table_policy(run).chances,
-        np.arange(len(run.keys)),
+    """Judge a policy by its true games, and a run without rules by its table."""
+    run = case.run
+    if isinstance(evaluator, Unavailable) or (run and evaluator.why_no_rules):
+        reason = evaluator.reason if isinstance(evaluator, Unavailable) else evaluator.why_no_rules
+        if not run:
+            raise NoAnswerError(reason)
+        return _finished(_of_run(run, _played_visits(case), states, tol, reason), run)
+    numbered = NumberedStates(case, evaluator)
+    chosen = (
+        numbered.busiest()
+        if states is None
+        else np.unique(indices(states, len(numbered.keys), "states"))
     )
-    visits = games.state_visits
-    assert visits is not None
-    truth = None
-    if not isinstance(evaluator, str):
-        chosen = busiest(evaluator, everything) if states is None else states
-        chosen = np.unique(indices(chosen, len(games), "states"))
-        truth = TrueGamePair.of(evaluator, chosen)
-    if isinstance(evaluator, str) or not truth or not len(truth.own):
-        reason = evaluator if isinstance(evaluator, str) else "No way into its states was found."
-        shares = _played_shares(run)
-        order = np.lexsort((-visits, -visits if shares is None else -shares))
-        chosen = order[: states_within(games, MOST_PAYOFFS)] if states is None else states
-        note = f"Judged by the learned table, among the joint actions that were played. {reason}"
-        if run.scenario is None and shares is not None:
-            note += " The last steps of training stand in for the final policy's."
-        weights = {"final_play": shares, "visits": visits}
-        result = _by_table(games, chosen, chances, weights, tol, note)
-    else:
-        weights = {"final_play": evaluator.visits.of(everything), "visits": visits}
-        note = f"Judged by the rules, at discount {run.spec.discount:g}."
-        note += f" {truth.own.note}" * (truth.own.kind == "sampled")
-        result = replace(_by_table(games, chosen, chances, weights, tol, note), truth=truth)
-        true = by_the_rules(run, truth, result.states["outcome"], checked_tolerance(tol))
-        for column, values in true.assign(judged_by="rules").items():
+    truth = TrueGamePair.of(numbered, chosen)
+    if run and not len(truth.own):
+        reason = "No way into its states was found."
+        return _finished(_of_run(run, evaluator.visits, states, tol, reason), run)
+    true = by_true_games(truth, checked_tolerance(tol))
+    judged_by = "play" if evaluator.why_no_rules else "rules"
+    about: dict[str, Any] = {
+        "truth": truth,
+        "judged_by": judged_by,
+        "basis": f"By {'sampled play' if evaluator.why_no_rules else 'the rules'} "
+        f"at discount {case.spec.discount:.12g}",
+        "detail": truth.own.note * (truth.own.kind == "sampled"),
+    }
+    if run:
+        result = replace(_of_run(run, evaluator.visits, chosen, tol), **about)
+        true["why"] = why_misjudged(
+            run, truth, true, result.states["outcome"], checked_tolerance(tol)
+        )
+        for column, values in true.assign(judged_by=judged_by).items():
             result.states.loc[true.index, column] = values
-    if "target" in run.details:
-        table = result.states
+        result.states["actions"] = _choice_names(result.games, result.states["choice"])
+        return _finished(result, run)
+    own = truth.own
+    table = true.assign(judged_by=judged_by, believed_outcome=None, why="").rename_axis("state")
+    table.insert(0, "actions", _choice_names(own, table["choice"]))
+    table.insert(0, "final_play", own.weights)
+    if not own.weights.any():
+        raise InputError("The policy visits none of these states.")
+    result = SelectionAnalysis(
+        games=own.tied,
+        tol=tol,
+        states=table,
+        weighting="final_play",
+        covered=round(float(own.weights.sum()), 12),
+        chances=lambda numbers: own.examined.policy.chances(positions_in(numbers, own.numbers)),
+        cut=evaluator.visits.cut,
+        **about,
+    )
+    return _finished(result)
+
+
+def _of_run(
+    run: Run, visits: Visits | None, states: Sequence[int] | Ints | None, tol: Number, why: str = ""
+) -> SelectionAnalysis:
+    """Judge a run by its table, for the reason `why`."""
+    games, trained = run.stage_games, run.stage_games.state_visits
+    assert trained is not None
+    shares = visits.of(run.keys) if visits else None
+    if not visits and (recent := last_played(run)) is not None:
+        shares = recent / recent.sum()
+        why += " The last steps of training stand in for the final policy's."
+    if states is None:
+        order = np.lexsort((-trained, -trained if shares is None else -shares))
+        states = order[: states_within(games, MOST_PAYOFFS)]
+    weights, basis = (
+        {"final_play": shares, "visits": trained},
+        f"By the learned table{_AMONG_PLAYED}",
+    )
+    result = _by_table(games, states, table_policy(run).chances, weights, tol, basis)
+    return replace(result, detail=why, cut=visits and visits.cut)
+
+
+def _finished(result: SelectionAnalysis, run: Run | None = None) -> SelectionAnalysis:
+    """With the choices held against mixed equilibria, and with any manager's targets."""
+    table, truth = result.states, result.truth
+    order, agrees = (
+        result.weights.sort_values(ascending=False, kind="stable").index,
+        table["why"] == "",
+    )
+    games, places = result.games, pd.Series(order, order)
+    if truth:
+        games, places = truth.own.tied, pd.Series(range(len(truth.own)), truth.own.numbers)
+        places = places[order[order.isin(places.index)]]
+    hold_against_mixed(table, games, places, float(result.tol))
+    agrees &= table["believed_outcome"].notna() & ~table["vague"]
+    table.loc[agrees, "believed_outcome"] = table["outcome"][agrees]
+    if run and "target" in run.details:
         table["target"] = run.details["target"][table.index]
         table["on_target"] = (table["target"] >= 0) & (table["target"] == table["choice"])
     return result
@@ -264,7 +205,7 @@ def _by_table(
     chances: Callable[[Ints], Floats],
     weights: Mapping[str, Array | None],
     tol: Number,
-    note: str,
+    basis: str,
 ) -> SelectionAnalysis:
     """Judge these states by the table itself.
 
@@ -291,39 +232,56 @@ def _by_table(
         covered=covered,
         chances=chances,
         truth=None,
-        note=note,
+        judged_by="table",
+        basis=basis,
     )
 
 
-def _playing(run: Run, policy: TablePolicy) -> Run:
-    """The run, as if this were its final policy."""
+def _playing(run: Run, given: Any) -> Run:
+    """The run, as if a table with a row for each of its states were its final policy."""
+    if not is_whole(given) and not all(
+        map(_is_table, for_each_player(given, run.spec.players, "A policy"))
+    ):
+        raise InputError(
+            "With a run, a policy is a table over its states. For another, pass run.scenario."
+        )
+    policy = checked_policy(given, run.stage_games)
     details = {name: rows for name, rows in run.details.items() if name != "joint_policy"}
     details |= {} if policy.joint is None else {"joint_policy": policy.joint}
-    return replace(run, policy=policy.own, details=details, learner=None, plain_team=None)
+    judged = {
+        name: own for name, own in run.judged.items() if name.startswith(("tables/", "games/"))
+    }
+    return replace(
+        run, policy=policy.own, details=details, learner=None, plain_team=None, judged=judged
+    )
 
 
-def _played_shares(run: Run) -> Floats | None:
-    """Each state's share of fresh episodes; or with no scenario, of the last steps of training."""
-    with suppress(InputError):
-        if run.scenario is not None:
-            keys = keys_met(run.scenario, run.spec, final_policy(run))
-            counts = np.bincount(positions_in(keys, run.keys), minlength=len(run.keys) + 1)
-            return counts[:-1] / len(keys)
-    recent = last_played(run)
-    return None if recent is None else recent / recent.sum()
+def _is_table(part: Any) -> bool:
+    return isinstance(part, str | int) or is_numbers(part)
 
 
-def _joint_name(actions: Sequence[Sequence[str]], joint: int) -> str:
-    """The names of a joint action's parts, from its number."""
-    return ", ".join(action_names(actions, joint_action(joint, list(map(len, actions)))))
+def _played_visits(case: Case) -> Visits | None:
+    """Those of fresh episodes, if the scenario is at hand or they were saved."""
+    assert case.run and case.team.keyed
+    if kept := unpacked("played", case.run.judged):
+        return Visits(**kept)
+    return case.scenario and visits_in_play(
+        case.scenario, case.spec, case.team.keyed, case.run.steps
+    )
 
 
-def _chances(source: object, games: StageGames, policy: Any) -> Callable[[Ints], Floats]:
+def _choice_names(games: StageGames, choice: pd.Series) -> pd.Series:
+    """The names of each joint action's parts, from its number; and "" for no choice."""
+    joints = {number: joint_action(number, games.shape) for number in set(choice) - {-1}}
+    names = {number: ", ".join(action_names(games.actions, own)) for number, own in joints.items()}
+    return choice.map(names | {-1: ""})
+
+
+def _chances(games: StageGames, policy: Any) -> Callable[[Ints], Floats]:
     if policy is not None:
-        policy = for_one_state(policy) if isinstance(source, Game) else policy
         return checked_policy(policy, games).chances
     if games.state_visits is None or not games.state_visits.any():
-        raise InputError(
+        raise NoAnswerError(
             "Payoffs alone do not say what was chosen. Give a policy, or visits. "
             "basins(game) and select(game, rule) need neither."
         )
@@ -345,6 +303,5 @@ def _choices(
         pd.DataFrame(choices(StagePlay(games, block, chances(block), tol)), index=block)
         for block in blocks
     )
-    names = {joint: _joint_name(games.actions, joint) for joint in set(table["choice"]) - {-1}}
-    table.insert(0, "actions", table["choice"].map(names | {-1: ""}))
+    table.insert(0, "actions", _choice_names(games, table["choice"]))
     return table

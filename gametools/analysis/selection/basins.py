@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gametools.analysis.true_games.result import with_ties
+from gametools.analysis.true_stage_games import with_ties
 from gametools.arrays import Floats
 from gametools.errors import InputError
 from gametools.exact import as_floats

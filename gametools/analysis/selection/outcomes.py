@@ -10,6 +10,7 @@ from gametools.arrays import Array, Bools, Floats, Ints
 from gametools.games.joint_actions import marginal
 from gametools.jit.compile_time import worth_compiling
 from gametools.solvers.counts import confirmable
+from gametools.solvers.negligible import regrets_that_matter
 from gametools.solvers.pure.batches import Concept, legal_block
 from gametools.solvers.pure.coope import coope_masks
 from gametools.solvers.pure.pareto import pareto_masks
@@ -41,17 +42,25 @@ OUTCOMES = {
 }
 
 
+def phrase_of(outcome: str, among: str = "all") -> str:
+    """An outcome in a sentence. It is `among` "pure" equilibria if the mixed ones are unknown."""
+    if outcome == "undominated" and among == "pure":
+        return "an equilibrium that is not a CoopE, and is undominated among pure equilibria"
+    return OUTCOMES[outcome].phrase
+
+
 def choices(
-    play: StagePlay, best: StagePlay | None = None, regret: Floats | None = None
+    play: StagePlay, best: StagePlay | None = None, regrets: Floats | None = None
 ) -> dict[str, Array]:
     """The columns of `SelectionAnalysis.states`, for one block of states.
 
     Args:
         play: The policy in the games that decide whether one player gains by switching.
         best: For a team game, the same states with best play afterwards, which decide the CoopE.
-        regret: Each state's regret, if it is not to be taken from `play`.
+        regrets: Each player's regret in each state, if it is not to be taken from `play`.
     """
-    count, regret = len(play.chances), play.regret if regret is None else regret
+    count, regrets = len(play.chances), play.regrets if regrets is None else regrets
+    matters = regrets_that_matter(regrets, play.payoffs, play.chances, play.legal) > float(play.tol)
     chances, coopes = play.chances.reshape(count, -1), (best or play).coope
     nash, coope, played = (m.reshape(count, -1) for m in (play.nash, coopes, play.played))
     choice = chances.argmax(axis=1)
@@ -69,7 +78,7 @@ def choices(
         payoff_dominant, undominated = is_nash & is_coope, is_coope
 
     support = chances > 0
-    stable_mix = (support.sum(axis=1) > 1) & (regret <= float(play.tol))
+    stable_mix = (support.sum(axis=1) > 1) & ~matters.any(axis=1)
     mixes_untried = (support & ~played).any(axis=1)
     tests = {
         "coope": is_coope,
@@ -95,7 +104,9 @@ def choices(
         "risk_dominant": risk_dominant,
         "dominated": is_nash & ~undominated,
         "confirmed": whole.reshape(count, -1).any(axis=1),
-        "regret": regret,
+        "regret": regrets.max(axis=1),
+        "switch_pays": matters.any(axis=1),
+        "among": np.full(count, "all", object),
         "entropy": play.entropy,
         "on_equilibrium": play.on_equilibrium,
         "on_coope": (chances * coope).sum(axis=1),

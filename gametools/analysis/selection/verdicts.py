@@ -8,9 +8,9 @@ import pandas as pd
 
 from gametools.analysis.selection.outcomes import choices
 from gametools.analysis.states.play import StagePlay
-from gametools.analysis.true_games import Evaluator, games_of
-from gametools.analysis.true_games.result import TIED, TrueStageGames
-from gametools.arrays import Array, Bools, Floats, Ints
+from gametools.analysis.true_games import NumberedStates
+from gametools.analysis.true_stage_games import TrueStageGames
+from gametools.arrays import Array, Floats, Ints
 from gametools.games.stage_games import StageGames
 from gametools.games.stores import DenseTable
 from gametools.simulation.history import has_history, history
@@ -19,6 +19,7 @@ from gametools.solvers.counts import count_equilibria
 from gametools.solvers.table_regret import stage_regrets
 
 _VAGUE = 0.2  # The share of a state's range of payoffs that sampling may hide.
+_LOOKS_ALIKE = 1e-6  # Payoffs that differ by so small a share are printed the same.
 _MARKS = ["nash", "coope", "payoff_dominant", "risk_dominant", "dominated", "clash"]
 REASONS = {
     "untried": "a joint action that matters was never tried",
@@ -29,96 +30,85 @@ REASONS = {
 
 
 class TrueGamePair(NamedTuple):
-    """The true games of some of a run's states, with the team's own and best play afterwards."""
+    """The true games of some states, with the team's own and best play afterwards."""
 
     own: TrueStageGames
     best: TrueStageGames | None
 
     @staticmethod
-    def of(evaluator: Evaluator, states: Ints) -> "TrueGamePair":
-        own = games_of(evaluator, states, "own")
-        return TrueGamePair(
-            own, games_of(evaluator, own.numbers, "best") if evaluator.has_best else None
-        )
+    def of(numbered: NumberedStates, states: Ints) -> "TrueGamePair":
+        own = numbered.games(states, "own")
+        has_best = numbered.evaluator.has_best
+        return TrueGamePair(own, numbered.games(own.numbers, "best") if has_best else None)
 
     def distinct(self, place: int) -> list[TrueStageGames]:
         """The games to show for a state: `own`, and `best` too if it differs there."""
-        if self.best is None or np.allclose(self.best.q[place], self.own.q[place], TIED, 0):
+        if self.best is None or np.allclose(self.best.q[place], self.own.q[place], _LOOKS_ALIKE, 0):
             return [self.own]
         return [self.own, self.best]
 
     def place(self, state: int) -> int | None:
-        """Where a state of the run stands among these."""
+        """Where a state stands among these."""
         places = np.flatnonzero(self.own.numbers == state)
         return int(places[0]) if len(places) else None
 
 
-def by_the_rules(run: Run, truth: TrueGamePair, believed: pd.Series, tol: Fraction) -> pd.DataFrame:
-    """The columns of `choices` for the true games, and `why` an outcome is not as `believed`."""
-    own, states = truth.own, truth.own.numbers
-    chances = table_policy(run).chances(states)
-
-    def judged(places: Ints, visits: Ints | None = None) -> dict[str, Array]:
-        """Judge the true games. With `visits`, cells that were never played are unknown."""
-
-        def play(games: TrueStageGames) -> StagePlay:
-            part = games.tied.take(places)
-            part.store = DenseTable(part.q, visits)
-            return StagePlay(part, slice(None), chances[places], tol)
-
-        usual = play(own)
-        known = None if visits is None else usual.played
-        regrets = stage_regrets(
-            own.q[places], usual.chances, usual.legal, own.lead_margin[places], known
-        )
-        if own.discount:  # A policy may keep a trace of a wrong action.
-            regrets[regrets <= TIED * np.abs(usual.values)] = 0
-        return choices(usual, play(truth.best) if truth.best else None, regrets.max(axis=1))
-
-    table = pd.DataFrame(judged(np.arange(len(states))), index=states)
+def by_true_games(truth: TrueGamePair, tol: Fraction) -> pd.DataFrame:
+    """The columns of `choices` for the true games, with `margin` and `vague`."""
+    own, switches = truth.own, truth.own.examined.switches()
+    table = pd.DataFrame(
+        _judged(truth, np.arange(len(own)), tol, switches.regrets), index=own.numbers
+    )
     if own.kind == "sampled" and truth.best:  # Noise would move the count.
         table["equilibria"] = count_equilibria(truth.best.tied, tol, "pure_nash")["pure_nash"].total
-    table["margin"] = _margins(own, chances)
+    table["margin"] = switches.margins.max(axis=(1, 2))
+    ranges = np.ptp(own.q.reshape(len(own), len(own.shape), -1), axis=2).max(axis=1)
     has_exact_best = truth.best is not None and truth.best.kind == "exact"
-    vague = are_vague(own.q, table["margin"].to_numpy()) & (not has_exact_best)
-    mark_vague(table, vague, float(tol))
-    why = np.full(len(states), "", object)
-    if len(differ := np.flatnonzero((table["outcome"] != believed[states]) & ~vague)):
-        if_right = judged(differ, run.stage_games.store.visits_of(states[differ]))["outcome"]
-        wrong = _kind_of_error(run, truth, differ, chances[differ])
-        why[differ] = np.where(if_right != table["outcome"].to_numpy()[differ], "untried", wrong)
-    return table.assign(why=why)
-
-
-def are_vague(q: Floats, margins: Floats) -> Bools:
-    """The states whose sampling error is so large that almost any two payoffs would tie."""
-    ranges = np.ptp(q.reshape(*q.shape[:2], -1), axis=2).max(axis=1)
-    return np.asarray(margins > _VAGUE * ranges)
-
-
-def mark_vague(table: pd.DataFrame, vague: Bools, tol: float) -> None:
-    """In those rows of a table of `choices`, keep no verdict but that someone clearly gains."""
-    table["vague"] = vague
+    # Where almost any two payoffs would tie, keep no verdict but that someone clearly gains.
+    table["vague"] = vague = (table["margin"] > _VAGUE * ranges) & (not has_exact_best)
     table.loc[vague, _MARKS] = False
     table.loc[vague, "outcome"] = np.where(
-        table["regret"][vague] > tol,
+        table["regret"][vague] > float(tol),
         np.where(table["choice"][vague] >= 0, "no equilibrium", "undecided"),
         "too close to tell",
     )
+    return table
 
 
-def _margins(own: TrueStageGames, chances: Floats) -> Floats:
-    """The largest gain from one player's switch that sampling could hide in each state."""
-    if own.kind == "exact":
-        return np.zeros(len(own))
-    each = []
-    for player in range(len(own.shape)):
-        others = chances.sum(axis=1 + player, keepdims=True)
-        lead_margins = np.moveaxis(
-            np.where(others > 0, own.lead_margin[:, player], 0) * others, 1 + player, 1
+def why_misjudged(
+    run: Run, truth: TrueGamePair, true: pd.DataFrame, believed: pd.Series, tol: Fraction
+) -> Array:
+    """For each row of the `true` verdicts, why the run's table gives another, or else ""."""
+    states, why = truth.own.numbers, np.full(len(true), "", object)
+    if len(differ := np.flatnonzero((true["outcome"] != believed[states]) & ~true["vague"])):
+        visits = run.stage_games.store.visits_of(states[differ])
+        if_right = _judged(truth, differ, tol, visits=visits)["outcome"]
+        wrong = _kind_of_error(run, truth, differ, truth.own.examined.policy.chances(differ))
+        why[differ] = np.where(if_right != true["outcome"].to_numpy()[differ], "untried", wrong)
+    return why
+
+
+def _judged(
+    truth: TrueGamePair,
+    places: Ints,
+    tol: Fraction,
+    regrets: Floats | None = None,
+    visits: Ints | None = None,
+) -> dict[str, Array]:
+    """Judge some true games. With `visits`, cells that were never played are unknown."""
+    own, chances = truth.own, truth.own.examined.policy.chances(places)
+
+    def play(games: TrueStageGames) -> StagePlay:
+        part = games.tied.take(places)
+        part.store = DenseTable(part.q, visits)
+        return StagePlay(part, slice(None), chances, tol)
+
+    usual = play(own)
+    if regrets is None:
+        regrets = stage_regrets(
+            own.q[places], chances, usual.legal, own.lead_margin[places], usual.played
         )
-        each.append(lead_margins.reshape(*lead_margins.shape[:2], -1).sum(axis=2).max(axis=1))
-    return np.asarray(np.max(each, axis=0))
+    return choices(usual, play(truth.best) if truth.best else None, regrets)
 
 
 def _kind_of_error(run: Run, truth: TrueGamePair, places: Ints, chances: Floats) -> Array:

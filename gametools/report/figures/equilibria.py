@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gametools.analysis.multiplicity import CONCEPT_LABELS
 from gametools.report.figures import style
 from gametools.report.figures.rows import row_axes
-from gametools.report.words import CONCEPTS
 from gametools.text.numbers import percent_text
 
 _COUNTS = {"none": "#d5dbe2", "one": style.BLUE, "several": style.ORANGE}
@@ -73,7 +73,7 @@ def counts_by_tolerance(table: pd.DataFrame, *, axes: Axes | None = None) -> Fig
     played = table[(table["kind"] == "played") & (table["weighting"] == "states")]
     means = played.pivot(index="tol", columns="concept", values="mean")
     axes, lines = style.styled_axes(axes), []
-    for k, concept in enumerate(CONCEPTS):
+    for k, concept in enumerate(CONCEPT_LABELS):
         look, colour = "osx"[k] + style.DASHES[k], style.PALETTE[k]
         lines += axes.plot(means[concept].to_numpy(), look, color=colour, ms=5, fillstyle="none")
     axes.set_xticks(range(len(means)), [f"{tol:g}" for tol in means.index])

@@ -9,14 +9,15 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gametools.analysis.analyze import Analysis, SeedsAnalysis, Unavailable
-from gametools.analysis.audit.result import Audit
+from gametools.analysis.analyze import Analysis, SeedsAnalysis
+from gametools.analysis.audit import Audit
 from gametools.analysis.convergence import Convergence
-from gametools.analysis.exploitability.result import Exploitability
+from gametools.analysis.gains.result import Exploitability
 from gametools.analysis.long_run import LongRun
 from gametools.analysis.long_run.deviation import Deviation
 from gametools.analysis.multiplicity import Multiplicity
-from gametools.analysis.selection import SelectionAnalysis
+from gametools.analysis.selection.result import SelectionAnalysis
+from gametools.analysis.unavailable import Unavailable
 from gametools.errors import InputError, look_up, unknown
 from gametools.games.game import Game
 from gametools.games.stage_games import StageGames
@@ -106,7 +107,8 @@ def plot(x: Any, kind: str | None = None, *, axes: Axes | None = None, **options
     if axes is not None and not isinstance(axes, Axes):
         raise InputError(f"axes must be one matplotlib Axes, not {type(axes).__name__}.")
     if isinstance(x, Analysis):
-        x = x.exploitability if isinstance(x, Audit) else x.source
+        is_policy = isinstance(x, Audit) or (x.has_scenario and not x.run)
+        x = x.exploitability if is_policy else x.run or x.source
     figures = _figures_of(x)
     draw = next(iter(figures.values())) if kind is None else look_up("kind", kind, figures)
     _, *known = inspect.signature(draw).parameters

@@ -9,18 +9,17 @@ from matplotlib.figure import Figure
 
 from gametools.analysis.analyze import SeedsAnalysis
 from gametools.analysis.convergence import Convergence
-from gametools.analysis.exploitability.result import Exploitability
+from gametools.analysis.gains.result import Exploitability
 from gametools.analysis.learning_curve import learning_curve
-from gametools.analysis.multiplicity import Multiplicity, multiplicity
-from gametools.analysis.selection import SelectionAnalysis
+from gametools.analysis.multiplicity import CONCEPT_LABELS, Multiplicity, multiplicity
 from gametools.analysis.selection.outcomes import OUTCOMES
+from gametools.analysis.selection.result import SelectionAnalysis
 from gametools.errors import InputError, look_up
 from gametools.exact import Number
 from gametools.games.stage_games import StageGames
 from gametools.report.figures.curves import bands, learning_curves
 from gametools.report.figures.equilibria import count_shares
 from gametools.report.figures.rows import seed_dots, share_bars
-from gametools.report.words import CONCEPTS
 from gametools.simulation.run import Run
 from gametools.solvers.nash.table import NashResults
 from gametools.studies.comparison import Comparison
@@ -64,7 +63,7 @@ def pure_counts(found: Multiplicity, *, axes: Axes | None = None) -> Figure:
     """The shares of states with no, one or several pure equilibria among their played cells."""
     _require_states(len(found.games))
     shares = found.summary()["shares"]
-    rows = {name: shares[concept]["played"]["states"] for concept, name in CONCEPTS.items()}
+    rows = {name: shares[concept]["played"]["states"] for concept, name in CONCEPT_LABELS.items()}
     return count_shares(rows, axes=axes)
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from statistics import fmean
 from typing import NamedTuple
 
+from gametools.analysis.seeds.subject import Subject
 from gametools.report.figures.curves import bands
 from gametools.report.layout import Block, Chart, Note, Section
-from gametools.report.subject import Subject
-from gametools.report.words import after, in_seeds
 from gametools.simulation.recorders.timeline import SETTLED_DISTANCE
 from gametools.text.numbers import percent_text
+from gametools.text.phrases import after, in_seeds
 
 TITLE = "Convergence"
 

@@ -1,27 +1,16 @@
-"""Which equilibrium of the whole Markov game did the team find?"""
+"""The tables of the Markov game's equilibria, and of which the seeds reached."""
 
 from collections.abc import Iterator
 
-from gametools.analysis.equilibria.nearest import seed_text, short_values
-from gametools.analysis.equilibria.over_seeds import SeedsEquilibria, seeds_equilibria
+from gametools.analysis.equilibria.nearest import short_values
+from gametools.analysis.equilibria.over_seeds import SeedsEquilibria
+from gametools.analysis.findings.equilibria import TITLE
+from gametools.analysis.seeds.subject import Subject
+from gametools.analysis.unavailable import Unavailable
 from gametools.report.layout import Block, Note, Section, Table
-from gametools.report.subject import Subject
 from gametools.text.numbers import percent_text
 
-TITLE = "Markov equilibria"
 _MOST_ROWS = 20
-
-
-def _found(subject: Subject) -> SeedsEquilibria | None:
-    return seeds_equilibria(run.equilibrium for run in subject.runs)
-
-
-def findings(subject: Subject) -> Iterator[str]:
-    if found := _found(subject):
-        if len(subject) == 1:
-            yield seed_text(found.seeds[0])
-        else:
-            yield f"{found.headline} {found.seeds[0].note}".rstrip()
 
 
 def section(subject: Subject) -> Section:
@@ -30,13 +19,13 @@ def section(subject: Subject) -> Section:
         "policy. These were computed from the rules by a short search, so there may be others, "
         "and some may be more like the policy. Values are discounted returns from the start."
     )
-    if len(subject) > 1 and (found := _found(subject)):
+    if len(subject) > 1 and (found := subject.equilibria):
         introduction += f" {found!r}"
     return Section(TITLE, introduction, list(_blocks(subject)))
 
 
 def _blocks(subject: Subject) -> Iterator[Block]:
-    if not (found := _found(subject)):
+    if isinstance(found := subject.equilibria, Unavailable):
         return
     yield _equilibria(found)
     seeds = [(own.seed, own.run.equilibrium) for own in subject.digests if own.run]

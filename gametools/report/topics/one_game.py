@@ -1,29 +1,21 @@
-"""What are the equilibria of this game? On a page for one game, this replaces multiplicity."""
+"""The table of one game's equilibria."""
 
 from collections.abc import Iterator
 
+from gametools.analysis.findings.one_game import TITLE
+from gametools.analysis.mixed import strategy_text
+from gametools.analysis.seeds.subject import Subject
 from gametools.report.layout import Block, Note, Section, Table, Tile
-from gametools.report.mixed import strategy_text
-from gametools.report.subject import Subject
-from gametools.report.topics import multiplicity
 from gametools.solvers.equilibrium import NashResult, count_text
 from gametools.text.numbers import exact_text, rounded_text
 
-TITLE = "Equilibria"
 _MOST_ROWS = 200
 _TOO_LARGE = "The game is too large to look for mixed equilibria here. Use gametools solve."
 
 
-def findings(subject: Subject) -> Iterator[str]:
-    counts, *others = multiplicity.table_findings(subject)
-    found = _equilibria(subject)
-    yield f"{counts} {multiplicity.mixed_finding(found)}" if found else counts
-    yield from others
-
-
 def tiles(subject: Subject) -> Iterator[Tile]:
     """The count of mixed equilibria, if they are known to be finitely many."""
-    found = _equilibria(subject)
+    found = subject.detailed.equilibria
     if found and found.components and len(found.components) == len(found):
         count = sum(not one.is_pure for one in found)
         yield Tile(rounded_text(count), f"mixed {'equilibrium' if count == 1 else 'equilibria'}")
@@ -34,13 +26,9 @@ def section(subject: Subject) -> Section:
         "In a Nash equilibrium, no player gains by switching alone. In a mixed one, some players "
         "choose at random, with the chances shown."
     )
-    found = _equilibria(subject)
+    found = subject.detailed.equilibria
     blocks: list[Block] = [_table(found) if found else Note(_TOO_LARGE)]
     return Section(TITLE, introduction, blocks)
-
-
-def _equilibria(subject: Subject) -> NashResult | None:
-    return subject.detail.equilibria if subject.detail else None
 
 
 def _table(found: NashResult) -> Table:

@@ -1,85 +1,14 @@
-"""Does the team cope with a wrong move, or with other partners?"""
+"""The charts of one wrong move, and of other partners."""
 
 from collections.abc import Iterator
 from statistics import fmean
 
-import numpy as np
-
-from gametools.analysis.final_episodes import EpisodeMeans
-from gametools.games.spec import Spec
+from gametools.analysis.findings.robustness import TITLE, slips
+from gametools.analysis.seeds.subject import Subject
 from gametools.report.figures.equilibria import cross_play_matrix
 from gametools.report.figures.rows import seed_dots
 from gametools.report.layout import Block, Chart, Section
-from gametools.report.subject import Subject
-from gametools.report.words import sentence, steps_text
-from gametools.text.labels import distinct_numbers
-from gametools.text.numbers import percent_text, rounded_text
 from gametools.text.words import counted
-
-TITLE = "Robustness"
-_LOST = 0.25  # A team that keeps less than this share of its successes knows only its route.
-_NOTABLE = 0.05
-
-
-def findings(subject: Subject) -> Iterator[str]:
-    never_ends = subject.finals and not any(own.usual.end_rate for own in subject.finals)
-    if never_ends and subject.runs[0].spec.success:
-        return  # A team that never succeeds has nothing to lose.
-    # In endless play one slip is lost among the steps, and the long run's findings tell of it.
-    if (pairs := _slips(subject)) and not subject.runs[0].long_run:
-        usual, slipped = (
-            EpisodeMeans(*np.mean(scores, axis=0)) for scores in zip(*pairs, strict=True)
-        )
-        spec = subject.runs[0].spec
-        text = f"after one wrong move, {subject.teams} {_result(spec, slipped, usual, subject)}"
-        if spec.success and slipped.end_rate < _LOST * usual.end_rate:
-            lesson = (
-                "They know only their routes" if len(subject) > 1 else "It knows only its route"
-            )
-            text += f". {lesson}"
-        yield sentence(f"{text}.")
-    if cross := subject.cross_play:
-        found = cross.summary()
-        own, mixed = (
-            EpisodeMeans(
-                0, *(found[f"{kind}_play_{name}"] for name in ("end_rate", "length", "return"))
-            )
-            for kind in ("self", "cross")
-        )
-        unknown = percent_text(found["cross_play_unknown"])
-        guesses = f"{unknown} of their moves are guesses, in states that they hardly met"
-        causes = {
-            "none": ", so the seeds can swap partners",
-            "shared draw": ". A seed's own players lose as much without the draw that they share",
-            "clash": ", as the seeds' choices clash",
-            "memorised": f". {guesses}: this shows memorised routes, not clashing equilibria",
-            "both": f". {guesses}, so clashing choices are only part of the cause",
-        }
-        result = _result(subject.runs[0].spec, mixed, own, subject)
-        yield f"Teams mixed from two seeds {result}{causes[cross.cause]}."
-
-
-def _slips(subject: Subject) -> list[tuple[EpisodeMeans, EpisodeMeans]]:
-    """Each seed's usual score, and its score after one wrong move. None in a zero-sum game."""
-    if not subject.runs or subject.one_state or subject.runs[0].spec.zero_sum:
-        return []
-    return [(own.usual, own.after_slip) for own in subject.finals if own.after_slip]
-
-
-def _result(spec: Spec, score: EpisodeMeans, usual: EpisodeMeans, subject: Subject) -> str:
-    """A score against the usual one, by the first measure in which they differ."""
-    end = spec.success or (spec.failure and f"a {spec.failure}")
-    if end and abs(score.end_rate - usual.end_rate) > _NOTABLE:
-        text = f"{subject.verb('end')} in {end} {percent_text(score.end_rate)} of the time"
-        if not score.end_rate:
-            text = f"never {subject.verb('end')} in {end}"
-        is_plain = usual.end_rate == 1 and spec.success  # That has been said.
-        return text if is_plain else f"{text}, against {percent_text(usual.end_rate)}"
-    if end:
-        verb = subject.verb("take" if spec.success else "last")
-        return f"{verb} {steps_text(score.length)}, against {rounded_text(usual.length)}"
-    earned, usually = distinct_numbers(round(own.mean_return, 9) for own in (score, usual))
-    return f"{subject.verb('earn')} {earned} an episode, against {usually}"
 
 
 def section(subject: Subject) -> Section:
@@ -92,7 +21,7 @@ def _blocks(subject: Subject) -> Iterator[Block]:
         return
     spec = subject.runs[0].spec
     label = "Steps" if spec.success or spec.failure else "Return"
-    if pairs := _slips(subject):
+    if pairs := slips(subject):
         field = "length" if label == "Steps" else "mean_return"
         rows = {
             name: [getattr(score, field) for score in scores]

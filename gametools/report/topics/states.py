@@ -3,15 +3,18 @@
 import shlex
 from typing import Any
 
+from gametools.analysis.seeds.subject import Subject
+from gametools.analysis.seeds.summary import Summary
 from gametools.analysis.selection.outcomes import DECIDED
 from gametools.games.game import Game
-from gametools.report.digest import Digest
 from gametools.report.layout import Note, Section, Table, Widget
-from gametools.report.subject import Subject
 from gametools.text.words import printable
 
 
 def replay(subject: Subject) -> Section:
+    if subject.runs and subject.runs[0].play.scenario is None:
+        advice = "To replay it, and to mix seeds, give it again with --scenario."
+        return Section("Replay", "", [Note(f"A saved run does not hold its scenario. {advice}")])
     if not subject.detail or not (data := subject.detail.replay):
         return Section("Replay", "", [])
     introduction = (
@@ -32,7 +35,7 @@ def explorer(subject: Subject) -> Section:
 
 
 def explorer_section(
-    data: dict[str, Any], digest: Digest | None = None, *, is_game: bool = False
+    data: dict[str, Any], digest: Summary | None = None, *, is_game: bool = False
 ) -> Section:
     """The section for `explorer_data`. The `digest` tells it where the states are saved."""
     title, inspect = "Payoffs" if is_game else "States", _inspect_command(digest)
@@ -44,7 +47,7 @@ def explorer_section(
     return Section(title, "" if is_game else data["coverage"], [widget])
 
 
-def _inspect_command(digest: Digest | None) -> dict[str, Any]:
+def _inspect_command(digest: Summary | None) -> dict[str, Any]:
     """The words of the `command` that opens the states, and what must be done `first`."""
     if digest and digest.path:
         seed = [] if digest.seed is None else ["--seed", str(digest.seed)]

@@ -1,20 +1,17 @@
-"""Why that equilibrium? What each theory of selection predicts, beside what the seeds did."""
+"""The chart and tables of what each theory of selection predicts."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
+from gametools.analysis.findings.theories import TITLE, fit_of
+from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.seeds.theories import TheoryFit
-from gametools.errors import InputError
 from gametools.report.figures.theories import fit_bars
 from gametools.report.layout import Block, Chart, Section, Table
-from gametools.report.subject import Subject
 from gametools.solvers.selection.theories import THEORIES
-from gametools.studies.output.prose import FEW_SEEDS
 from gametools.text.numbers import percent_text
 from gametools.text.words import counted, printable
 
-TITLE = "Theories of selection"
 _MOST_CHOICES, _MOST_TABLES = 4, 2
 _STORIES = (
     "Best-paying is the pure equilibrium with the largest sum of payoffs, and risk dominance the "
@@ -24,15 +21,8 @@ _STORIES = (
 )
 
 
-def findings(subject: Subject) -> Iterator[str]:
-    """That no theory fits a few seeds is no news, so only the section says it."""
-    fit = _fit(subject) if len(subject) > 1 else None
-    if fit and (fit.overall["fits"].any() or len(subject) >= FEW_SEEDS):
-        yield fit.sentence
-
-
 def section(subject: Subject) -> Section:
-    if not (fit := _fit(subject)):
+    if not (fit := fit_of(subject)):
         return Section(TITLE, "", [])
     introduction = "A state is contested if its true game has several pure equilibria. "
     if not subject.one_state:
@@ -49,18 +39,6 @@ def section(subject: Subject) -> Section:
             "see gt.analyze(runs).selection.theories().states in Python."
         )
     return Section(TITLE, introduction, list(_blocks(fit, subject)))
-
-
-@lru_cache(maxsize=1)
-def _fit(subject: Subject) -> TheoryFit | None:
-    """Nothing for a zero-sum game, whose equilibria all pay the same and fit together."""
-    if not subject.runs or subject.runs[0].spec.zero_sum:
-        return None
-    try:
-        fit = subject.selection.theories()
-    except InputError:
-        return None
-    return fit if fit.contested else None
 
 
 def _blocks(fit: TheoryFit, subject: Subject) -> Iterator[Block]:

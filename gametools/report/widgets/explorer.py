@@ -13,15 +13,15 @@ from typing import Any
 
 import numpy as np
 
+from gametools.analysis.mixed import mixed_data, mixed_equilibria, quick_to_solve
 from gametools.analysis.multiplicity import Multiplicity
-from gametools.analysis.selection import SelectionAnalysis
+from gametools.analysis.selection.result import SelectionAnalysis
 from gametools.analysis.states.leading import leading_states, states_within
 from gametools.arrays import Ints
 from gametools.exact import Number, as_floats
 from gametools.games.policy import TablePolicy, checked_policy
 from gametools.games.stage_games import StageGames
 from gametools.games.stores import StackedRows
-from gametools.report.mixed import mixed_data, mixed_equilibria, quick_to_solve
 from gametools.report.widgets.frames import Frame, are_opposed, frames_of
 from gametools.report.widgets.scenes import scene_of
 from gametools.simulation.history import has_history, history

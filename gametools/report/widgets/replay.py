@@ -10,11 +10,11 @@ from gametools.errors import InputError
 from gametools.games.spec import Spec
 from gametools.report.widgets.pictures import pictures_of
 from gametools.report.widgets.scenes import Scene, scene_of
-from gametools.report.words import and_list, sentence
 from gametools.scenarios.simple import SimpleWorld
 from gametools.simulation.play.replay import GreedyPath, greedy_path
 from gametools.simulation.run import Run
 from gametools.text.labels import distinct_numbers
+from gametools.text.phrases import and_list, sentence
 from gametools.text.words import counted
 
 MOST_STEPS = 200

@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol, Self
 
+import numpy as np
+
+from gametools.arrays import Bools
+
 WAIT = (0,)  # The legal actions of a player who is away, or whose turn it is not.
 
 
@@ -11,6 +15,7 @@ class Turn(NamedTuple):
 
     observations: tuple[Any, ...]  # As the library gives them. None for one who does not act.
     legal: tuple[tuple[int, ...], ...]
+    key: int | None = None  # The one by which a run knows this state, where that was asked for.
 
 
 class Environment(Protocol):
@@ -34,3 +39,12 @@ class Environment(Protocol):
 
     def reseed(self, seed: int) -> None:
         """Draw the rest of the episode's luck from `seed`, where its source can be found."""
+
+
+def legal_table(turns: Sequence[Turn], shape: tuple[int, int]) -> Bools:
+    """(turns, players, max_actions), where `shape` has the last two."""
+    table = np.zeros((len(turns), *shape), bool)
+    for masks, turn in zip(table, turns, strict=True):
+        for mask, legal in zip(masks, turn.legal, strict=True):
+            mask[list(legal)] = True
+    return table

@@ -53,6 +53,12 @@ class SpielEnvironment:
         seen = tuple(self.look(player) if own else None for player, own in enumerate(choices))
         return Turn(seen, tuple(tuple(own) or WAIT for own in choices))
 
+    def showing(self, other: "SpielEnvironment") -> "SpielEnvironment":
+        """This environment's view of the state that another is in."""
+        twin = copy.copy(self)
+        twin.state = other.state
+        return twin
+
     def look(self, player: int) -> Any:
         if self.state.is_terminal():
             return None

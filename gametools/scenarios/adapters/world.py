@@ -1,5 +1,6 @@
 """An `Environment` as a world for table learners. The state is what all the players observe."""
 
+import copy
 import logging
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cache
@@ -73,7 +74,7 @@ class ObservedRules(SimpleScenario):
 
     def _state(self, turn: Turn, is_cut: bool) -> _State:
         views: list[_View | None] = []
-        for player, (seen, legal) in enumerate(zip(*turn, strict=True)):
+        for player, (seen, legal) in enumerate(zip(turn.observations, turn.legal, strict=True)):
             if seen is None:
                 seen, legal = self.env.look(player), ()
             elif not legal and is_cut:  # A last mask may be empty, since nobody will act on it.
@@ -126,6 +127,16 @@ class ObservedWorld(SimpleWorld):
     def reset(self, rng: Generator) -> int:
         self.watch.begin(key := super().reset(rng))
         return key
+
+    def key_at(self, env: Environment, turn: Turn) -> int:
+        """The key of the `turn` at which another copy of the environment stands."""
+        rules = copy.copy(self.rules)
+        assert isinstance(rules, ObservedRules)
+        if hasattr(rules.env, "showing"):  # It gives tables another view than it gives policies.
+            env = rules.env.showing(env)
+            turn = env.turn()  # type: ignore[attr-defined]
+        rules.env = env
+        return self.states.of(rules._state(turn, is_cut=False), "step")
 
     def step(self, actions: Ints, rewards: Floats, rng: Generator) -> tuple[int, int]:
         key, status = super().step(actions, rewards, rng)

@@ -13,11 +13,13 @@ from gametools.errors import InputError
 from gametools.games.joint_actions import (
     all_joint_actions,
 )
+from gametools.games.policy import TablePolicy
 from gametools.jit import compiled, kernel, native
 from gametools.jit.compile_time import worth_compiling
 from gametools.sampling import at_share
 from gametools.scenarios.api import World
-from gametools.simulation.run import Run
+from gametools.simulation.rules.model import positions_in
+from gametools.simulation.run import Run, table_policy
 from gametools.simulation.teams.guards import start_team
 from gametools.simulation.teams.observer import Observed
 from gametools.simulation.teams.policies import Learned
@@ -91,7 +93,7 @@ def _forget(seen: Experience, states: int, observations: int) -> None:
 
 @compiled
 class FinalPolicy(NamedTuple):
-    """A run's final policy at every key. `look` writes one key's into `own` and `joint`."""
+    """A team's policy at every key. `look` writes one key's into `own` and `joint`."""
 
     known: Index
     rows: Array  # (known,) each key's row in `own_rows` and `joint_rows`
@@ -99,6 +101,7 @@ class FinalPolicy(NamedTuple):
     joint_rows: Floats  # (rows, joint actions), with no columns if players draw apart
     practised: Bools  # (known,) visited often enough to have tried every joint action
     unplayed: Any  # Plays at other keys. Its `write` says whether it filled `joint`.
+    counts: Ints  # (players,) of actions
     actions_of: Ints  # (joint actions, players), with no rows if players draw apart
     own: Floats  # (players, max_actions)
     joint: Floats
@@ -133,52 +136,64 @@ class FinalPolicy(NamedTuple):
                 actions[player] = at_share(self.own[player], shares[player])
 
 
-def final_policy(run: Run, *, ask: bool = True) -> FinalPolicy:
-    """The run's policy. Without `ask`, play is uniform wherever the run never played."""
-    spec, joint = run.spec, run.details.get("joint_policy")
-    actions_of = all_joint_actions(spec.shape if joint is not None else (0,) * len(spec.shape))
-    visits = run.stage_games.state_visits
-    assert visits is not None
+def keyed_policy(table: TablePolicy, keys: Ints) -> FinalPolicy:
+    """The policy that has a row of the table at each of these keys, and is uniform at others."""
+    shape, joint = table.shape, table.joint
+    actions_of = all_joint_actions(shape if joint is not None else (0,) * len(shape))
+    existing = np.arange(max(shape)) < np.array(shape)[:, None]
     return FinalPolicy(
-        known=Index.empty().holding(run.keys),
-        rows=np.arange(len(run.keys), dtype=np.int32),
-        own_rows=np.require(run.policy, float, ["C", "W"]),
-        joint_rows=np.zeros((len(run.keys), 0)) if joint is None else np.array(joint),
-        practised=visits >= spec.joint_count,
-        unplayed=(_rebuilt(run) if ask else None) or _uniform(run),
+        known=Index.empty().holding(keys),
+        rows=np.arange(len(keys), dtype=np.int32),
+        own_rows=np.require(table.own, float, ["C", "W"]),
+        joint_rows=np.zeros((len(keys), 0)) if joint is None else np.array(joint),
+        practised=np.ones(len(keys), bool),
+        unplayed=UniformPlay(existing, existing.copy(), np.zeros(len(shape), np.int64)),
+        counts=np.array(shape),
         actions_of=actions_of,
-        own=np.zeros(spec.action_table),
+        own=np.zeros(existing.shape),
         joint=np.zeros(len(actions_of)),
     )
 
 
-def policy_at(policy: FinalPolicy, world: World, keys: Ints) -> tuple[Floats, Floats]:
-    """The policy at these keys, which a plain world must have met.
+def final_policy(run: Run) -> FinalPolicy:
+    """The run's policy. If its team cannot be rebuilt, play is uniform where nothing was saved."""
+    table, keys, visits = table_policy(run), run.keys, run.stage_games.state_visits
+    assert visits is not None
+    if "unplayed/keys" in run.judged:
+        keys = np.concatenate([keys, run.judged["unplayed/keys"]])
+        own = np.concatenate([table.own, run.judged["unplayed/own"]])
+        joint = table.joint
+        joint = None if joint is None else np.concatenate([joint, run.judged["unplayed/joint"]])
+        table = TablePolicy(table.shape, own, joint)
+    policy = keyed_policy(table, keys)
+    policy.practised[:] = np.pad(visits >= run.spec.joint_count, (0, len(keys) - len(visits)))
+    return policy._replace(unplayed=_rebuilt(run) or policy.unplayed)
 
-    Returns:
-        Each player's probabilities, (keys, players, max_actions). And those of the joint actions,
-        (keys, joint actions), with no columns if the players draw independently.
-    """
+
+def policy_at(policy: FinalPolicy, world: World, keys: Ints) -> TablePolicy:
+    """The policy at these keys, which a plain world must have met."""
     own, joint = np.zeros((len(keys), *policy.own.shape)), np.zeros((len(keys), len(policy.joint)))
-    native(_read_policy_at, when=worth_compiling("final policy", len(keys), policy, world))(
-        policy, world, np.array(keys, np.int64), own, joint
-    )
-    return own, joint
+    large = len(keys) > 0 and worth_compiling("final policy", len(keys), policy, world)
+    native(_read_policy_at, when=large)(policy, world, np.array(keys, np.int64), own, joint)
+    return TablePolicy(tuple(policy.counts.tolist()), own, joint if len(policy.joint) else None)
 
 
-def tabulated(run: Run, world: World, keys: Ints) -> FinalPolicy:
+def tabulated(policy: FinalPolicy, world: World, keys: Ints) -> FinalPolicy:
     """The policy of a scenario that has just these keys, as tables that need no learner."""
-    policy = final_policy(run, ask=False)
-    if not len(unplayed := np.setdiff1d(keys, run.keys)):
-        return policy
-    own, joint = policy_at(final_policy(run), world, unplayed)
-    return policy._replace(
-        known=Index.empty().holding(np.concatenate([run.keys, unplayed])),
-        rows=np.arange(len(run.keys) + len(unplayed), dtype=np.int32),
-        own_rows=np.concatenate([policy.own_rows, own]),
-        joint_rows=np.concatenate([policy.joint_rows, joint]),
-        practised=np.append(policy.practised, np.zeros(len(unplayed), bool)),
-    )
+    known = policy.known.used()
+    more = policy_at(policy, world, unplayed := np.setdiff1d(keys, known))
+    joint = more.joint
+    joint = None if joint is None else np.concatenate([policy.joint_rows[policy.rows], joint])
+    table = TablePolicy(more.shape, np.concatenate([policy.own_rows[policy.rows], more.own]), joint)
+    whole = keyed_policy(table, np.concatenate([known, unplayed]))
+    return whole._replace(practised=np.pad(policy.practised, (0, len(unplayed))))
+
+
+def table_at(policy: FinalPolicy, keys: Ints) -> TablePolicy:
+    """The policy at keys for which it has a row."""
+    rows = policy.rows[positions_in(keys, policy.known.used())]
+    joint = policy.joint_rows[rows] if len(policy.joint) else None
+    return TablePolicy(tuple(policy.counts.tolist()), policy.own_rows[rows], joint)
 
 
 def compacted(policy: FinalPolicy) -> FinalPolicy:
@@ -191,16 +206,6 @@ def compacted(policy: FinalPolicy) -> FinalPolicy:
         own_rows=policy.own_rows[kept],
         joint_rows=policy.joint_rows[kept],
     )
-
-
-def can_be_asked(run: Run) -> bool:
-    """Whether the team is at hand, or can be rebuilt. A plain one is not saved."""
-    return _rebuilt(run) is not None
-
-
-def _uniform(run: Run) -> UniformPlay:
-    spec = run.spec
-    return UniformPlay(spec.all_legal(), spec.all_legal(), np.zeros(len(spec.shape), np.int64))
 
 
 def _rebuilt(run: Run) -> TeamCopy | CorrelatedTeamCopy | None:

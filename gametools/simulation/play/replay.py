@@ -1,18 +1,19 @@
 """One episode of a finished run's policy, step by step."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from gametools.arrays import Floats, Ints
-from gametools.errors import InputError
-from gametools.games.spec import ENDED, RUNNING
 from gametools.sampling import any_of, draw
 from gametools.scenarios.api import World
-from gametools.simulation.run import Run
+from gametools.simulation.play.episodes import play
+from gametools.simulation.play.final_policy import FinalPolicy, final_policy
+from gametools.simulation.play.matches import LONGEST_PATH, Slips
+from gametools.simulation.run import Run, scenario_of
 from gametools.simulation.teams.guards import start_world
-
-LONGEST_PATH = 10_000  # A policy may go round in circles, and `max_steps` may be billions.
 
 
 class PathStep(NamedTuple):
@@ -36,46 +37,72 @@ class GreedyPath(NamedTuple):
 def greedy_path(run: Run, seed: int = 0, *, draw_below: float = 0) -> GreedyPath:
     """One episode in which the team always takes its likeliest actions, up to `LONGEST_PATH`.
 
-    In a state that the run never played, each player takes a random legal action. Where the
-    likeliest choice has a chance below `draw_below`, the choice is drawn from the policy instead.
+    Where the likeliest choice has a chance below `draw_below`, it is drawn from the policy instead.
     """
-    if run.scenario is None:
-        raise InputError(f"A saved run does not hold the rules of {run.scenario_name}.")
-    rng, steps = np.random.default_rng(seed), np.zeros(1, np.int64)
-    world = start_world(run.scenario, steps)
-    situation = getattr(world, "situation", lambda: None)
-    moments: list[PathStep] = []
-    key, status = world.reset(rng), RUNNING
-    while status == RUNNING and len(moments) < min(run.spec.max_steps, LONGEST_PATH):
-        state, before, rewards = run.state_of(key), situation(), np.zeros(len(run.spec.shape))
-        actions = _actions(run, world, key, state, draw_below, rng)
-        next_key, status = world.step(actions, rewards, rng)
-        moments.append(
-            PathStep(
-                key=key,
-                state=state,
-                situation=before,
-                actions=tuple(actions.tolist()),
-                rewards=tuple(rewards.tolist()),
-            )
-        )
-        key, steps[0] = next_key, len(moments)
-    return GreedyPath(moments, key, situation(), status == ENDED, world)
+    rng, players = np.random.default_rng(seed), len(run.spec.shape)
+    world = start_world(scenario_of(run), steps := np.zeros(1, np.int64))
+    path = _Path(run, steps, rng, [])
+    seats = _Likeliest(final_policy(run), draw_below, rng, *np.ones((2, players)))
+    no_slips = Slips.of(run.spec, np.full(1, -1), rng)
+    ended = bool(play(world, path, seats, no_slips, path, 1, compiles=False).ended[0])
+    return GreedyPath(path.moments, path.last_key, path.situation(world), ended, world)
 
 
-def _actions(
-    run: Run, world: World, key: int, state: int | None, draw_below: float, rng: np.random.Generator
-) -> Ints:
-    def choice(chances: Floats) -> int:
-        if chances.max() < draw_below:
-            return draw(chances, rng)
-        return any_of(chances == chances.max(), rng)
+@dataclass
+class _Path:
+    """The course of the episode, and its trace."""
 
-    shape = run.spec.shape
-    if state is None:
-        legal = run.spec.all_legal()
-        world.observe(key, np.zeros(len(shape), np.int64), legal)
-        return np.array([any_of(own, rng) for own in legal])
-    if "joint_policy" in run.details:
-        return np.array(np.unravel_index(choice(run.details["joint_policy"][state]), shape))
-    return np.array([choice(own) for own in run.policy[state]])
+    run: Run
+    count: Ints  # Of the steps, for errors.
+    rng: Generator
+    moments: list[PathStep]
+    last_key: int = 0
+    discount = 1.0
+    stops_at_cut = True
+
+    @property
+    def steps(self) -> int:
+        return min(self.run.spec.max_steps, LONGEST_PATH)
+
+    def begin(self, world: World, episode: int) -> int:
+        return world.reset(self.rng)
+
+    def situation(self, world: World) -> int | None:
+        return world.situation() if hasattr(world, "situation") else None
+
+    def share(self, episode: int, step: int, seat: int) -> float:
+        return 0.0
+
+    def step(
+        self, world: World, episode: int, step: int, actions: Ints, rewards: Floats
+    ) -> tuple[int, int]:
+        self.count[0] = step
+        self.last_key, status = world.step(actions, rewards, self.rng)
+        return self.last_key, status
+
+    def add(self, key: int, situation: int | None, actions: Ints, rewards: Floats) -> None:
+        taken = tuple(actions.tolist()), tuple(rewards.tolist())
+        self.moments.append(PathStep(key, self.run.state_of(key), situation, *taken))
+
+
+class _Likeliest(NamedTuple):
+    """In place of `Seats`."""
+
+    policy: FinalPolicy
+    draw_below: float
+    rng: Generator
+    shares: Floats
+    chances: Floats
+
+    def choose(self, world: World, key: int, actions: Ints) -> int:
+        (policy := self.policy).look(world, key)
+        if len(policy.joint):
+            actions[:] = policy.actions_of[self._choice(policy.joint)]
+        else:
+            actions[:] = [self._choice(own) for own in policy.own]
+        return 0
+
+    def _choice(self, chances: Floats) -> int:
+        if chances.max() < self.draw_below:
+            return draw(chances, self.rng)
+        return any_of(chances == chances.max(), self.rng)

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,11 @@ from gametools.games.stage_games import StageGames
 from gametools.games.stores import StateNames, check_saved_array, checked_store
 from gametools.scenarios.adapters.openspiel import OpenSpiel, reloaded
 from gametools.scenarios.api import Scenario
-from gametools.settings import settings_of
-from gametools.simulation.catalogue import built_in
+from gametools.settings import configure, settings_of
+from gametools.simulation.catalogue import built_in, checked_spec, find
 from gametools.simulation.storage.npz import PackedArrays, prefixed, under, unpack_arrays
 from gametools.simulation.storage.renamed import rebuilt
-from gametools.simulation.storage.run_folder import ARRAYS, FORMAT, RunFiles, read_run
+from gametools.simulation.storage.run_folder import ARRAYS, FORMAT, RunFiles, read_judged, read_run
 from gametools.simulation.storage.settings import decode_settings, encode_settings
 
 # Naming a state takes Python's time, so past this a built-in scenario is left to do it on demand.
@@ -61,8 +62,7 @@ def encode_run(run: Mapping[str, Any]) -> RunFiles:
     for kind in _KINDS:
         description["settings"][kind], large = encode_settings(run["settings"][kind])
         arrays |= prefixed(f"settings/{kind}", large)
-        pattern = built_in(kind).get(run[f"{kind}_name"])
-        description["built_in"][kind] = bool(pattern) and type(pattern) is type(run[kind])
+        description["built_in"][kind] = can_be_rebuilt(kind, run[f"{kind}_name"], run[kind])
     if isinstance(run["scenario"], OpenSpiel) and (model := run["scenario"].model):
         description["openspiel"] = model.content_hash
     if not description["built_in"]["scenario"] or len(run["keys"]) <= MOST_NAMED_STATES:
@@ -71,15 +71,44 @@ def encode_run(run: Mapping[str, Any]) -> RunFiles:
     return RunFiles.of(description, arrays)
 
 
-def read_run_fields(path: Path) -> dict[str, Any]:
+def read_run_fields(path: Path, scenario: object = None) -> dict[str, Any]:
     """The fields of the run in a folder, by name. Its `tables` are unpacked when they are read."""
     text, packed = read_run(path)
     arrays = unpack_arrays(io.BytesIO(packed), path / ARRAYS, leaving=TABLES)
     try:
-        return _decode(json.loads(text), arrays) | {TABLES: PackedArrays(packed, TABLES)}
+        found = _decode(description := json.loads(text), arrays)
     except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"The run in {path} is damaged: {cause}") from None
+    if scenario is not None:
+        found["scenario"] = _given_again(scenario, found["spec"], found["settings"]["scenario"])
+    judged = read_judged(path, description["arrays_sha256"])
+    return found | {TABLES: PackedArrays(packed, TABLES), "judged": judged}
+
+
+def can_be_rebuilt(kind: str, name: str, subject: object) -> bool:
+    """Whether a loaded run gets this scenario or learner back, from its name and settings."""
+    pattern = built_in(kind).get(name)
+    return bool(pattern) and type(pattern) is type(subject)
+
+
+def _given_again(wanted: object, spec: Spec, saved: Mapping[str, Any]) -> Scenario:
+    """The scenario that the user names, if it is the one that the run learned."""
+    name, scenario = find("scenario", wanted)
+    if isinstance(wanted, str | PathLike | type):  # It came with its defaults.
+        own = settings_of(scenario)
+        plain = {key for key, value in own.items() if isinstance(value, str | int | float | None)}
+        scenario = configure(scenario, {key: saved[key] for key in plain & set(saved)})
+    now = encode_settings(settings_of(scenario))[0]
+    for key, value in encode_settings(saved)[0].items():
+        if key in now and now[key] != value and " at 0x" not in str(value):  # An address differs.
+            raise InputError(
+                f"The run learned with {key}={value!r:.40}, and this {name} has {now[key]!r:.40}. "
+                "Pass an instance with the run's settings."
+            )
+    if not _same_game(checked_spec(scenario), spec):
+        raise InputError(f"{name} has other actions or another discount than the run learned.")
+    return scenario  # type: ignore[no-any-return]
 
 
 def _decode(description: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import operator
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,10 +25,13 @@ from gametools.files import (
 )
 from gametools.simulation.storage.npz import (
     pack_arrays,
+    read_arrays,
+    write_arrays,
 )
 
 FORMAT = 1
-DESCRIPTION, ARRAYS = "run.json", "arrays.npz"
+DESCRIPTION, ARRAYS, JUDGED = "run.json", "arrays.npz", "judged.npz"
+_OF_RUN = "arrays_sha256"
 
 _SECONDS_TO_WAIT = 60  # For another process's save.
 _READS = 5  # A save can come between the reading of the two files.
@@ -42,6 +46,10 @@ class RunFiles(NamedTuple):
 
     description: bytes
     arrays: bytes
+
+    @property
+    def arrays_hash(self) -> str:
+        return _hash(self.arrays)
 
     @staticmethod
     def of(description: dict[str, Any], arrays: dict[str, Array]) -> "RunFiles":
@@ -71,8 +79,25 @@ def write_run(files: RunFiles, path: Path, *, overwrite: bool = True) -> None:
                 waiting.unlink(missing_ok=True)
             raise OSError(error.errno, error.strerror, str(path)) from None
         waiting.replace(path / ARRAYS)
+        (path / JUDGED).unlink(missing_ok=True)
         remove_drafts(path / ARRAYS)
         remove_drafts(path / DESCRIPTION)
+
+
+def write_judged(arrays: Mapping[str, Array], arrays_hash: str, path: Path) -> None:
+    """Put what was judged of a saved run beside it, with the hash of the run that it is about."""
+    if arrays:
+        with locked(path, wait=_SECONDS_TO_WAIT):
+            write_arrays(path / JUDGED, {**arrays, _OF_RUN: np.array(arrays_hash)})
+
+
+def read_judged(path: Path, arrays_hash: str) -> dict[str, Array]:
+    """What `write_judged` wrote, or nothing if there is none for this very run."""
+    try:
+        arrays = read_arrays(path / JUDGED)
+    except FileNotFoundError:
+        return {}
+    return arrays if str(arrays.pop(_OF_RUN, "")) == arrays_hash else {}
 
 
 def check_free(path: Path, overwrite: bool) -> None:

@@ -4,21 +4,21 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gametools.arrays import Floats
+from gametools.analysis.evaluators.case import check_run, configured
 from gametools.errors import InputError
 from gametools.formats.matches import Matches
-from gametools.games.spec import Spec
-from gametools.settings import as_number, configure, settings_of
-from gametools.simulation.catalogue import find, spec_of_any_size
+from gametools.settings import as_number
+from gametools.simulation.play.arena import Arena, OutOfStepsError
+from gametools.simulation.play.team import Team, environment_for, team_of
 from gametools.simulation.run import Run
-from gametools.studies.meta.lineups import environment_for, episode, team_of
 from gametools.studies.meta.sampled_game import SampledGame
 
-MAX_LINEUPS = 10_000
+MAX_LINEUPS, LONGEST_EPISODE = 10_000, 100_000
 EPISODES, FEWEST_EPISODES, STEPS = 100, 5, 300_000  # By default.
 
 
@@ -39,7 +39,7 @@ def meta_game(
     Args:
         scenario: Anything that `simulate` takes.
         runs: A list, or a dict by name. Each entry is a `Run`; a list of runs that are seeds of one
-            learner; or policies, as `audit` takes them. With lists of seeds, all equally long, the
+            learner; or a policy in any other form. With lists of seeds, all equally long, the
             k-th of each meet, and a sample is the mean of their episodes. Otherwise it is one.
         episodes: For each line-up. By default 100, or fewer to stay within 300,000 steps.
         symmetric: Whether to pool the two sides of a two-player game.
@@ -55,9 +55,8 @@ def meta_game(
         >>> meta.payoffs[0].tolist()
         [[400.0, 0.0], [300.0, 200.0]]
     """
-    name, subject = find("scenario", scenario)
-    spec, entries = spec_of_any_size(subject := configure(subject, settings)), _named(runs)
-    rng = np.random.default_rng(as_number("seed", seed, int, (0, math.inf)))
+    (name, subject, spec), entries = configured(scenario, settings), _named(runs)
+    seed = as_number("seed", seed, int, (0, math.inf))
     if episodes is not None:
         episodes = as_number("episodes", episodes, int, (1, 1_000_000))
     counts = {len(own) for own in entries.values()} - {1}
@@ -71,25 +70,24 @@ def meta_game(
     if symmetric and len(spec.shape) != 2:
         raise InputError(f"symmetric=True needs two players, not {len(spec.shape)}.")
 
-    defaults = settings_of(subject) if isinstance(scenario, str) else {}
-    defaults = {key: value for key, value in defaults.items() if key not in settings}
     for label, own in entries.items():
         for run in own if isinstance(own[0], Run) else ():
-            _check_run(label, run, spec, name, defaults)
+            check_run(repr(label), run, scenario, subject, settings)
 
-    env = environment_for(subject, spec, [isinstance(own[0], Run) for own in entries.values()])
-    teams = [[team_of(one, env, spec) for one in own] for own in entries.values()]
+    teams = [
+        [team_of(one, subject, spec, may_draw=True) for one in own] for own in entries.values()
+    ]
+    env = environment_for(subject, spec, list(itertools.chain(*teams)))
+    arena = Arena(env, replace(spec, discount=1), teams[0][0], seed)
     played = list(itertools.product(range(len(teams)), repeat=len(spec.shape))) * seeds
     seated = [
         [teams[k][place // lineups % len(teams[k])] for k in picks]
         for place, picks in enumerate(played)
     ]
-    rounds: list[list[Floats]] = []
-    steps, fewest = 0, episodes or math.ceil(FEWEST_EPISODES / seeds)
-    while len(rounds) < fewest or (not episodes and len(rounds) < EPISODES and steps < STEPS):
-        returns, lengths = zip(*(episode(env, spec, one, rng) for one in seated), strict=True)
-        rounds.append(list(returns))
-        steps += sum(lengths)
+    rounds: list[list[list[float]]] = []
+    fewest = episodes or math.ceil(FEWEST_EPISODES / seeds)
+    while len(rounds) < fewest or (not episodes and len(rounds) < EPISODES and arena.steps < STEPS):
+        rounds.append([_returns(arena, one) for one in seated])
     paid = np.mean(rounds, axis=0, keepdims=True) if seeds > 1 else np.array(rounds)
     matches = Matches(
         players=list(spec.players),
@@ -102,6 +100,18 @@ def meta_game(
     return SampledGame(matches, symmetric=symmetric, title=f"Policies in {name}")
 
 
+def _returns(arena: Arena, seated: Sequence[Team]) -> list[float]:
+    """Of one episode, in which player k is from the team `seated[k]`."""
+    arena.seats = {team: [k for k, own in enumerate(seated) if own is team] for team in seated}
+    arena.budget = arena.steps + LONGEST_EPISODE + 1
+    try:
+        return arena.episode(arena.new_seed())
+    except OutOfStepsError:
+        raise InputError(
+            f"An episode went on past {LONGEST_EPISODE:,} steps, the limit. Lower max_steps."
+        ) from None
+
+
 def _both_sides_as_one(matches: Matches) -> Matches:
     """Two seeds are the same seeds on either side, so their two line-ups make one sample."""
     count = len(matches.actions[0])
@@ -109,21 +119,6 @@ def _both_sides_as_one(matches: Matches) -> Matches:
     means = (paid + paid.swapaxes(1, 2)[..., ::-1]).reshape(-1, 2) / 2
     kept = matches.played[:, 0] <= matches.played[:, 1]
     return matches._replace(played=matches.played[kept], paid=means[kept])
-
-
-def _check_run(label: str, run: Run, spec: Spec, name: str, defaults: Mapping[str, Any]) -> None:
-    """Refuse a run that learned another game, unless the caller evidently chose that."""
-    if run.spec.actions != spec.actions:
-        raise InputError(
-            f"{label!r} learned {run.scenario_name}, whose actions are not this scenario's."
-        )
-    for setting, value in run.settings["scenario"].items() if run.scenario_name == name else ():
-        default = defaults.get(setting)
-        if isinstance(default, str | int | float) and default != value:
-            raise InputError(
-                f"{label!r} learned with {setting}={value!r}, and the default is {default!r}. "
-                f"Pass {setting}= to say which to play."
-            )
 
 
 def _named(runs: Any) -> dict[str, list[Any]]:

@@ -9,11 +9,10 @@ import pandas as pd
 
 from gametools.games.game import Game
 from gametools.games.joint_actions import action_names
-from gametools.intervals import CONFIDENCE
+from gametools.intervals import CONFIDENCE, FEW_SEEDS
 from gametools.solvers.nash import nash
 from gametools.solvers.pure.nash import pure_nash
 from gametools.solvers.selection.alpha_rank import alpha_rank
-from gametools.studies.output.prose import FEW_SEEDS
 from gametools.text.numbers import percent_text
 from gametools.text.tables import TextCell, TextPart, TextTable, as_html, as_text, heading
 from gametools.text.words import counted, printable

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gametools.intervals import CONFIDENCE, Estimate
+from gametools.intervals import CONFIDENCE, FEW_SEEDS, Estimate
 from gametools.studies.contests import Contest, Entrant, StudyResults
 from gametools.studies.entries import settings_text
 from gametools.studies.output.rows import TidyRow, diagnostics
@@ -13,7 +13,6 @@ from gametools.text.markup import CaptionedTable
 from gametools.text.numbers import rounded_text
 from gametools.text.words import counted
 
-FEW_SEEDS = 10
 _LEAST_SEEDS = 5  # For a verdict.
 _LEARNERS_ACROSS = 4
 

@@ -8,9 +8,8 @@ from typing import Any
 
 from gametools.errors import look_up
 from gametools.files import locked, remove_report, write_text
-from gametools.intervals import CONFIDENCE
+from gametools.intervals import CONFIDENCE, FEW_SEEDS
 from gametools.progress import reporting_stages
-from gametools.studies.output.prose import FEW_SEEDS
 from gametools.studies.papers.effort import FULL, Effort, PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, records
 from gametools.studies.papers.experiments import (

@@ -11,6 +11,8 @@ from scipy.sparse import csgraph, csr_array, vstack
 from gametools.arrays import Bools, Floats
 from gametools.games.joint_actions import joint_product
 from gametools.games.markov import MarkovGame
+from gametools.games.policy import TablePolicy, checked_policy
+from gametools.games.stage_games import StageGames
 from gametools.solvers.markov.policy_evaluation import markov_chain, smallest_rewards
 from gametools.text.numbers import rounded_text
 from gametools.text.tables import TextCell, TextPart, TextTable, as_html, as_text, heading
@@ -46,6 +48,10 @@ class MarkovEquilibrium:
     policy: list[Floats]
     values: Floats
     regret: float
+
+    def policy_in(self, games: StageGames | MarkovGame) -> TablePolicy:
+        """What lets any function that takes a policy take this."""
+        return checked_policy(self.policy, games)
 
     @cached_property
     def start_values(self) -> Floats:

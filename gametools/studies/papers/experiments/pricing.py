@@ -12,10 +12,10 @@ import numpy as np
 from scipy import stats
 
 from gametools import intervals
-from gametools.analysis.long_run import run_long_run
+from gametools.analysis.evaluators import solved_evaluator
+from gametools.analysis.evaluators.case import case_of
+from gametools.analysis.long_run import long_run_of
 from gametools.analysis.long_run.summary import way_between
-from gametools.analysis.true_games import evaluator_of
-from gametools.analysis.true_games.solved import SolvedRun
 from gametools.intervals import CONFIDENCE, Estimate
 from gametools.scenarios.pricing import MOST_STEPS, Pricing
 from gametools.simulation.recorders.patience import LAST_CHANGE
@@ -82,9 +82,9 @@ def experiment(studies: PaperStudies) -> ExperimentResult:
 
 def collusion(run: Run) -> dict[str, Any]:
     """What the firms earn on their final cycle, and what keeps them there."""
-    evaluator, scenario = evaluator_of(run), run.scenario
-    assert isinstance(evaluator, SolvedRun) and isinstance(scenario, Pricing)
-    cycle = run_long_run(evaluator)
+    evaluator, scenario = solved_evaluator(case := case_of(run), "Collusion"), run.scenario
+    assert isinstance(scenario, Pricing)
+    cycle = long_run_of(case, evaluator)
     cut = cycle.deviation(steps=_FOLLOWED_STEPS)
     prices = cut.play @ scenario.price_grid
     return {

@@ -1,1 +1,0 @@
-"""Playing policies from elsewhere, in an environment that need have no rules."""

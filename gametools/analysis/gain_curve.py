@@ -1,0 +1,50 @@
+"""A learning curve for zero-sum games, in which returns say nothing of how well anyone plays."""
+
+import numpy as np
+import pandas as pd
+
+from gametools.analysis.evaluators.solved import SolvedEvaluator
+from gametools.games.markov import MarkovGame
+from gametools.games.policy import TablePolicy
+from gametools.simulation.history import has_history, history
+from gametools.simulation.rules.model import positions_in
+from gametools.simulation.run import Run
+from gametools.solvers.markov.solved_play import SolvedPlay
+
+MOST_TIMES = 10
+_MOST_PAYOFFS = 2**17  # Of the whole game, which is solved at each time.
+_LEAST_RECORDED = 0.5  # The share of the run's states that the last checkpoint must hold.
+
+
+def gain_curve(run: Run, solved: SolvedEvaluator) -> pd.Series | None:
+    """What a best response would gain from the start, at some times in training.
+
+    The gain is the mean over the players. A state that a checkpoint left out keeps its last
+    recorded policy, or else uniform play. The last value is that of the final policy itself.
+    None if the game is too large, has no discount, or too few states were recorded.
+    """
+    model = solved.whole.model
+    rows = np.where(model.terminal, len(run.keys), positions_in(solved.whole.keys, run.keys))
+    if not has_history(run) or model.rewards.size > _MOST_PAYOFFS or model.discount == 1:
+        return None
+    past = history(run)
+    if len(past.state[past.frames_at(len(past) - 1)]) < _LEAST_RECORDED * len(run.keys):
+        return None
+    recorded = TablePolicy(model.shape, past.policy, past.joint_policy)
+    joint = model.playable / np.maximum(model.playable.sum(axis=1, keepdims=True), 1)
+    joint = joint.reshape(len(model), *model.shape)
+    stride, gains = 1 if len(model) <= 10 else -(-len(past) // MOST_TIMES), {}
+    for number, at in enumerate(past.at[:-1].tolist()):
+        frames = past.frames_at(number)
+        frame_of = np.full(len(run.keys) + 1, -1)
+        frame_of[past.state[frames]] = np.arange(frames.start, frames.stop)
+        known = frame_of[rows] >= 0
+        joint[known] = recorded.chances(frame_of[rows][known])
+        if number % stride == 0:
+            gains[at] = _mean_gain(model, SolvedPlay(model, joint))
+    gains[int(past.at[-1])] = _mean_gain(model, solved.play)
+    return pd.Series(gains)
+
+
+def _mean_gain(model: MarkovGame, play: SolvedPlay) -> float:
+    return float((model.start @ play.gains).mean())

@@ -1,0 +1,1 @@
+"""Searches for a player's better response, in a game that is too large to solve."""

@@ -1,0 +1,89 @@
+"""The table of an audit's `states`: each player's best single switch, beside their own values."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gametools.analysis.cells import Examined
+from gametools.analysis.selection.outcomes import DECIDED
+from gametools.arrays import Floats, Ints
+from gametools.games.policy.players import Values
+from gametools.games.policy.table import by_player
+from gametools.games.spec import Spec
+from gametools.scenarios.adapters.environment import Turn
+from gametools.solvers.negligible import beyond_rounding, regrets_that_matter
+
+_COLUMNS = [
+    "state",
+    "name",
+    "weight",
+    "player",
+    "plays",
+    "value",
+    "best",
+    "gain",
+    "margin",
+    "clear",
+]
+
+
+def switch_table(
+    spec: Spec,
+    examined: Examined,
+    numbers: Ints,
+    weights: Floats,
+    beliefs: Sequence[Values | None],
+    turn_at: Callable[[int], Turn],
+) -> pd.DataFrame:
+    """A row for each state and each player who has a choice there."""
+    switches, policy, rows = examined.switches(), examined.policy, []
+    clear = switches.regrets
+    if examined.cells:
+        q = examined.cells.q.reshape(len(numbers), -1, *spec.shape)
+        clear = regrets_that_matter(
+            clear, q, policy.chances(), tuple(by_player(examined.legal, spec.shape))
+        )
+    for place, player in np.argwhere(examined.legal.sum(axis=2) > 1).tolist():
+        names, here = spec.actions[player], (place, player)
+        values, margins, chances, best = (
+            switches.values[here],
+            switches.margins[here],
+            policy.own[here],
+            switches.best[here],
+        )
+        leads = beyond_rounding(
+            values - chances @ values, np.abs(values) + chances @ np.abs(values)
+        )
+        is_settled = chances.max() >= DECIDED and not (clear[here] and chances.argmax() == best)
+        row: dict[str, Any] = {
+            "state": int(numbers[place]),
+            "name": examined.names[place],
+            "weight": weights[place],
+            "player": spec.players[player],
+            "plays": names[int(chances.argmax())] if is_settled else "a mix",
+            "value": chances @ values,
+            "best": names[best],
+            "gain": switches.regrets[here] or max(leads[best], 0.0) * bool(margins[best]),
+            "margin": margins[best],
+            "clear": bool(clear[here]),
+        }
+        if beliefs and (own := beliefs[player]):
+            turn = turn_at(int(examined.keys[place]))
+            legal = np.array(turn.legal[player])
+            believed = own(turn.observations[player], turn.legal[player])[legal]
+            favoured = legal[believed == believed.max()]
+            first = favoured[values[favoured].argmin()]
+            losses = beyond_rounding(values - values[first], np.abs(values) + abs(values[first]))[
+                legal
+            ]
+            row |= {
+                "believed_value": chances[legal] @ believed,
+                "believed_best": names[first],
+                "belief_costs": losses.max(
+                    where=losses > margins[legal] + margins[first], initial=0
+                ),
+            }
+        rows.append(row)
+    return pd.DataFrame(rows, columns=None if rows else _COLUMNS)

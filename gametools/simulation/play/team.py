@@ -1,0 +1,214 @@
+"""The one conversion of a policy, in any form, into a team that can play a scenario."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gametools.arrays import Floats, Ints
+from gametools.errors import InputError, NoAnswerError
+from gametools.games.checks import legal_cells
+from gametools.games.markov import MarkovGame
+from gametools.games.policy import (
+    TablePolicy,
+    checked_policy,
+    for_each_player,
+    is_numbers,
+    is_whole,
+    with_rows,
+)
+from gametools.games.policy.players import Chances, Player, Values
+from gametools.games.spec import Spec
+from gametools.games.stage_games import StageGames
+from gametools.scenarios.adapters.environment import Environment, Turn
+from gametools.simulation.ground_truth import given_model, whole_game
+from gametools.simulation.play.environments import environment_of
+from gametools.simulation.play.final_policy import (
+    FinalPolicy,
+    UniformPlay,
+    final_policy,
+    keyed_policy,
+    table_at,
+    tabulated,
+)
+from gametools.simulation.rules.model import positions_in, with_optional_methods
+from gametools.simulation.rules.whole_game import WholeGame
+from gametools.simulation.run import Run, table_policy
+from gametools.text.words import printable, shape_text
+
+_MOST_REMEMBERED = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Team:
+    """Either `players`, who are asked about their own observations, or a policy that is `keyed`.
+
+    Attributes:
+        run: The run whose keys those are.
+    """
+
+    players: Sequence[Player] = ()
+    keyed: FinalPolicy | None = None
+    run: Run | None = None
+    _known: dict[int, tuple[list[Chances], Chances]] = field(default_factory=dict)
+
+    @property
+    def is_correlated(self) -> bool:
+        return self.keyed is not None and len(self.keyed.joint) > 0
+
+    @property
+    def draws_itself(self) -> bool:
+        return any(player.draws_itself for player in self.players)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether play is only taken to be uniform at keys for which it has no row."""
+        return bool(self.run and self.keyed and isinstance(self.keyed.unplayed, UniformPlay))
+
+    def chances(self, env: Any, turn: Turn, seats: Sequence[int]) -> tuple[list[Chances], Chances]:
+        """These players' probabilities; and those of all joint actions, if they draw together."""
+        if self.keyed is None:
+            return [self.players[k].chances(turn.observations[k], turn.legal[k]) for k in seats], ()
+        assert turn.key is not None
+        if not (known := self._known.get(turn.key)):
+            (policy := self.keyed).look(env.world, turn.key)
+            rows = zip(policy.own.tolist(), policy.counts.tolist(), strict=True)
+            known = [tuple(row[:count]) for row, count in rows], tuple(policy.joint.tolist())
+            if len(self._known) < _MOST_REMEMBERED:
+                self._known[turn.key] = known
+        return [known[0][k] for k in seats], known[1]
+
+
+def team_of(
+    given: Any,
+    scenario: Any,
+    spec: Spec,
+    *,
+    values: Sequence[Values | None] = (),
+    may_draw: bool = False,
+) -> Team:
+    """The team that plays as `given`. A player who has only `values` takes the best of those."""
+    model = given_model(scenario)
+    if isinstance(given, Run):
+        _check_actions(given, spec.shape)
+        if _shares_keys(given, model):
+            return Team(keyed=final_policy(given), run=given)
+    if is_whole(given):
+        whole = whole_game(scenario, may_sample=False)
+        return _by_keys(checked_policy(given, whole.model), whole)
+    parts = for_each_player(given, spec.players, "A policy")
+    if model and all(map(is_numbers, parts)):
+        return _by_keys(checked_policy(parts, model), WholeGame(model, np.arange(len(model))))
+    sent, players = environment_of(scenario, spec).actions, []
+    for player, (part, name) in enumerate(zip(parts, spec.players, strict=True)):
+        part = with_rows(part, model, player) if model else part
+        if (part := values[player] if part is None and values else part) is None:
+            raise InputError(f"{printable(name)} has no policy.")
+        players.append(Player(part, name, spec.actions[player], sent[player], may_draw=may_draw))
+    return Team(players)
+
+
+def environment_for(scenario: Any, spec: Spec, teams: Sequence[Team]) -> Environment:
+    """An environment whose turns have all that these teams go by."""
+    return environment_of(scenario, spec, keyed=any(team.keyed for team in teams))
+
+
+def in_tables(
+    policy: FinalPolicy, scenario: Any, whole: WholeGame
+) -> tuple[TablePolicy, FinalPolicy]:
+    """The policy twice: by the states of the scenario's tables, and by key with no learner."""
+    live = ~whole.model.terminal
+    world: Any = whole.world
+    if world is None and not np.isin(whole.keys[live], policy.known.used()).all():
+        world = with_optional_methods(scenario.start())
+    policy = tabulated(policy, world, whole.keys[live])
+    table = table_at(policy, np.where(live, whole.keys, whole.keys[live][0]))
+    for rows in table.own, table.joint:
+        if rows is not None:
+            rows[~live] = 0
+    return table, policy
+
+
+def run_policy_in(run: Run, games: StageGames | MarkovGame) -> TablePolicy:
+    """A run's final policy in the states of its table, its true games or a Markov game."""
+    _check_actions(run, games.shape)
+    if isinstance(games, StageGames):
+        states = getattr(games, "numbers", np.arange(len(games)))
+        is_true = hasattr(games, "numbers") and np.array_equal(run.keys[states], games.keys)  # type: ignore[attr-defined]
+        if is_true or len(games) == len(run.keys):
+            return table_policy(run).take(states)
+        if not (model := given_model(run.scenario)) or len(model) != len(games):
+            raise InputError(
+                f"The run has {len(run.keys):,} states, and the table {len(games):,}, so its "
+                "policy does not fit."
+            )
+        games = model
+    try:
+        whole = whole_game(run.scenario, len(games)) if run.scenario is not None else None
+    except NoAnswerError:
+        whole = None
+    if whole and whole.model == games:  # The learner may have a policy for states it never met.
+        return in_tables(final_policy(run), run.scenario, whole)[0]
+    return _matched_by_key(run, games)
+
+
+def _check_actions(run: Run, shape: tuple[int, ...]) -> None:
+    if run.spec.shape != shape:
+        raise InputError(
+            f"The run has {shape_text(run.spec.shape)} actions, and the game has "
+            f"{shape_text(shape)}. Is it a run of this game?"
+        )
+
+
+def _shares_keys(run: Run, model: MarkovGame | None) -> bool:
+    """Whether the run's keys mean the same in a scenario with these tables of its own, or none."""
+    own = given_model(run.scenario)
+    if own is None or model is None:
+        return own is model
+    return own == model or (np.array_equal(own.keys, model.keys) and _names(own) == _names(model))
+
+
+def _names(model: MarkovGame) -> list[str]:
+    return list(model.states or ())
+
+
+def _by_keys(table: TablePolicy, whole: WholeGame) -> Team:
+    live = np.flatnonzero(~whole.model.terminal)
+    keys, first, alike = np.unique(whole.keys[live], return_index=True, return_inverse=True)
+    if len(keys) < len(live) and not np.array_equal(
+        table.chances(live), table.chances(live[first[alike]])
+    ):
+        raise InputError(
+            "The policy differs between states that the players cannot tell apart. To let them "
+            "see the whole state, pass markov_game(scenario) in place of the scenario."
+        )
+    return Team(keyed=keyed_policy(table.take(live[first]), keys))
+
+
+def _matched_by_key(run: Run, model: MarkovGame) -> TablePolicy:
+    """The run's policy in a game other than its own, and uniform play where it has none."""
+    keys: Ints = run.keys
+    if own := given_model(run.scenario):
+        if own.states and model.states and set(own.states).isdisjoint(model.states):
+            raise InputError(
+                f"The run has states such as {own.name(0)!r:.60}, and the game has others, such as "
+                f"{model.name(0)!r:.60}. Is it a run of this game, with the same settings?"
+            )
+        keys = own.keys[keys]  # Such a run goes by its states' numbers.
+    rows = positions_in(model.keys, keys)
+    if not (played := (rows < len(keys)) & ~model.terminal).any():
+        raise InputError("The run played none of the game's states. Is it a run of this game?")
+    table = table_policy(run).take(rows[played])
+
+    def scaled(chances: Floats, legal: Any) -> Floats:
+        whole = np.zeros(legal.shape)
+        whole[played] = chances.reshape(-1, *legal.shape[1:]) * legal[played]
+        axes = tuple(range(1, legal.ndim))
+        whole = np.where(whole.any(axis=axes, keepdims=True), whole, legal)
+        return np.asarray(whole / whole.sum(axis=axes, keepdims=True))
+
+    if table.joint is not None:
+        return checked_policy(scaled(table.joint, legal_cells(model.legal)), model)
+    each = enumerate(model.legal)
+    return checked_policy([scaled(table.own[:, k, : own.shape[1]], own) for k, own in each], model)

@@ -1,0 +1,1 @@
+"""A scenario's rules: asked step by step, or put in tables."""
