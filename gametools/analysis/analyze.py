@@ -20,10 +20,11 @@ from gametools.games.policy import checked_policy
 from gametools.games.stage_games import StageGames
 from gametools.simulation.run import Run
 from gametools.solvers.pure.tolerance import checked_tolerance
+from gametools.text.tables import Printed, TextPart
 from gametools.text.words import counted
 
 
-class Analysis(Parts):
+class Analysis(Parts, Printed):
     """The diagnostics of one run, policy, table or game."""
 
     @cached_property
@@ -38,7 +39,7 @@ class Analysis(Parts):
         """What was found, as pairs of a topic and a sentence or two. A report opens with these."""
         return findings_of(self.subject)
 
-    def __repr__(self) -> str:
+    def printed(self) -> list[TextPart]:
         first = self.subject.first
         seed = f", seed {first.seed}" * (first.seed is not None)
         table = " in an observer's table" * bool(first.run and first.run.observed)
@@ -49,7 +50,7 @@ class Analysis(Parts):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SeedsAnalysis(Subject):
+class SeedsAnalysis(Subject, Printed):
     """Several seeds of one scenario. It keeps their summaries and policies, and not the runs."""
 
     tol: Number
@@ -75,7 +76,7 @@ class SeedsAnalysis(Subject):
         on_equilibrium = self.equilibria.reached if self.equilibria else None
         return found | self.selection.summary() | {"seeds_on_markov_equilibrium": on_equilibrium}
 
-    def __repr__(self) -> str:
+    def printed(self) -> list[TextPart]:
         title = f"Analysis of {self.first.title}: {counted(len(self), 'seed')}{_within(self.tol)}"
         return printed(title, self.findings())
 

@@ -26,6 +26,7 @@ from gametools.games.stage_games import StageGames
 from gametools.progress import Show
 from gametools.simulation.play.usual import choices_in
 from gametools.text.numbers import percent_text
+from gametools.text.tables import TextPart
 from gametools.text.words import counted
 
 
@@ -94,7 +95,7 @@ class Audit(Analysis):
         """The same as `gains`."""
         return self.gains
 
-    def __repr__(self) -> str:
+    def printed(self) -> list[TextPart]:
         title = f"Audit of {counted(len(self.spec.shape), 'player')} in {self.scenario_name}"
         return printed(title + f", seed {self.seed}" * bool(self._played), self.findings())
 

@@ -13,6 +13,9 @@ from gametools.scenarios.api import Scenario
 from gametools.simulation.play.episodes import Played, Trace
 from gametools.simulation.play.final_policy import FinalPolicy
 from gametools.simulation.play.matches import EpisodeSampler
+from gametools.text.numbers import percent_text
+from gametools.text.phrases import steps_text
+from gametools.text.tables import Printed, TextPart, text_table
 
 _SHARE, _LEAST_STEPS, _MOST_STEPS = 0.25, 2_000, 100_000  # Of the budget; and again with slips.
 _FIRST_EPISODES, _MOST_EPISODES = 4, 1_000
@@ -37,8 +40,8 @@ class EpisodeMeans(NamedTuple):
         )
 
 
-@dataclass(frozen=True, eq=False)
-class FinalEpisodes:
+@dataclass(frozen=True, eq=False, repr=False)
+class FinalEpisodes(Printed):
     """Fresh episodes, with no exploration and no learning.
 
     Attributes:
@@ -62,6 +65,18 @@ class FinalEpisodes:
         return pd.DataFrame.from_dict(
             {name: score._asdict() for name, score in rows.items() if score}, "index"
         )
+
+    def printed(self) -> list[TextPart]:
+        scores = {"As usual": self.usual, "After one wrong move": self.after_slip}
+        rows = [
+            [name, own.episodes, percent_text(own.end_rate), own.length, own.mean_return]
+            for name, own in scores.items()
+            if own
+        ]
+        text = "The final policy on fresh episodes, with no exploration."
+        if self.best_length is not None:
+            text += f" Best play takes {steps_text(self.best_length)}."
+        return [text, *text_table(["", "Episodes", "Ended", "Steps", "Return"], rows)]
 
 
 def final_episodes(

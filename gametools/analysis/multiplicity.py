@@ -24,6 +24,9 @@ from gametools.games.joint_actions import by_own_action
 from gametools.games.stage_games import StageGames
 from gametools.solvers.counts import Kinds, count_equilibria
 from gametools.solvers.pure.batches import block_states
+from gametools.text.numbers import percent_text
+from gametools.text.tables import Printed, TextPart, text_table
+from gametools.text.words import counted
 
 KINDS = ("untried", "played", "confirmed", "total")
 _SHARE_COLUMNS = ["concept", "kind", "weighting", "none", "one", "several", "mean", "equilibria"]
@@ -31,8 +34,8 @@ _SHARE_COLUMNS = ["concept", "kind", "weighting", "none", "one", "several", "mea
 CONCEPT_LABELS = {"pure_nash": "Pure Nash", "pareto": "Pareto-optimal", "coope": "CoopE"}
 
 
-@dataclass(frozen=True, eq=False)
-class Multiplicity:
+@dataclass(frozen=True, eq=False, repr=False)
+class Multiplicity(Printed):
     """The counts and shares of a table. The other tables are computed when first read.
 
     Attributes:
@@ -96,6 +99,26 @@ class Multiplicity:
             concept, kind, weighting = row.pop("concept"), row.pop("kind"), row.pop("weighting")
             shares[concept][kind][weighting] = row
         return {"tol": float(self.tol), "states": len(self.games), "shares": shares}
+
+    def printed(self) -> list[TextPart]:
+        played = "played " * (self.games.state_visits is not None)
+        shares = self.shares.query("kind == 'played' and weighting == 'states'")
+        rows = [
+            [CONCEPT_LABELS[concept], *map(percent_text, own), count]
+            for concept, *own, count in shares[
+                ["concept", "none", "one", "several", "equilibria"]
+            ].itertuples(index=False)
+        ]
+        within = f", within {self.tol}" * bool(self.tol)
+        return [
+            f"Of {counted(len(self.games), 'state')}, the shares with none, one or several {played}"
+            f"joint actions of each kind{within}.",
+            *text_table(["", "None", "One", "Several", "In all states"], rows),
+        ]
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The same as `states`."""
+        return self.states.copy()
 
 
 def multiplicity(games: Game | StageGames, tol: Number = 0) -> Multiplicity:

@@ -38,7 +38,13 @@ from gametools.jit import in_threads
 from gametools.simulation.ground_truth import markov_game
 from gametools.simulation.open_path import tables_of
 from gametools.simulation.run import Run
-from gametools.text.tables import TextCell, TextPart, TextTable, as_html, as_text, heading
+from gametools.text.tables import (
+    Printed,
+    TextCell,
+    TextPart,
+    TextTable,
+    heading,
+)
 
 MAX_CELLS = 10_000  # The definition of Pareto optimality compares every pair.
 SAMPLES = range(100, 100_001)
@@ -46,7 +52,7 @@ _BATCH_PAYOFFS = 2**18
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verification:
+class Verification(Printed):
     """What was tested, and what came of it.
 
     Attributes:
@@ -107,12 +113,6 @@ class Verification:
             *(f"Refuted, {one.claim}: {one.statement}" for one in refuted),
             *[self.note] * bool(self.note),
         ]
-
-    def __repr__(self) -> str:
-        return as_text(self.printed())
-
-    def _repr_html_(self) -> str:
-        return as_html(self.printed())
 
 
 def verify(games: object, **settings: Any) -> Verification:

@@ -11,7 +11,7 @@ from gametools.games.spec import Spec
 from gametools.games.stage_games import StageGames
 from gametools.games.stores import DenseTable
 from gametools.text.numbers import percent_text
-from gametools.text.tables import as_html
+from gametools.text.tables import TextPart
 from gametools.text.words import counted
 
 _AFTERWARDS = {"own": "the team's own policy", "best": "best play"}
@@ -85,15 +85,13 @@ class TrueStageGames(StageGames):
                 columns[f"{name} {what}"] = table[places, player, *actions]
         return pd.DataFrame(columns)
 
-    def __repr__(self) -> str:
-        return (
+    def printed(self) -> list[TextPart]:
+        return [
             f"True stage games of {counted(len(self), 'state')}, with "
-            f"{percent_text(self.weights.sum())} of the final policy's steps.\nThey count "
-            f"{_AFTERWARDS[self.afterwards]} afterwards, at discount {self.discount:g}. {self.note}"
-        )
-
-    def _repr_html_(self) -> str:
-        return as_html(repr(self).splitlines())
+            f"{percent_text(self.weights.sum())} of the final policy's steps.",
+            f"They count {_AFTERWARDS[self.afterwards]} afterwards, at discount "
+            f"{self.discount:g}. {self.note}",
+        ]
 
 
 def with_ties(q: Floats, rounding: Floats) -> Floats:

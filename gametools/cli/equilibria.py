@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from gametools.cli.output import print_table, stdout, table_fits
+from gametools.cli.output import print_parts, print_table, stdout, table_fits
 
 if TYPE_CHECKING:
     from gametools.games.game import Game
@@ -90,13 +90,10 @@ def equilibria_json(game: "Game", result: "NashResult") -> dict[str, Any]:
 
 def print_correlated(found: "CorrelatedEquilibrium", title: str) -> None:
     """Show what each player expects, and the joint actions that the mediator draws."""
-    from gametools.text.numbers import exact_text, payoff_text
-    from gametools.text.words import printable
+    from gametools.text.numbers import exact_text
 
-    draws = found.to_pandas().itertuples(index=False, name=None)
-    rows = [[*map(printable, actions), payoff_text(chance)] for *actions, chance in draws]
     stdout.print(f"{title}: payoffs {', '.join(map(exact_text, found.payoffs))}.\n")
-    print_table([*map(printable, found.game.players), "Probability"], rows)
+    print_parts(found.draws(None))
 
 
 def _subsets(result: "NashResult") -> "tuple[NashSubset, ...] | None":

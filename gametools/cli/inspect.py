@@ -1,39 +1,20 @@
 """`gametools inspect`: the states of a run or a Q-table, or one state's stage game."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gametools.cli.equilibria import equilibria_json, print_equilibria
-from gametools.cli.output import JsonFlag, print_json, print_table, stderr, stdout
+from gametools.cli.output import JsonFlag, print_json, print_parts, print_table, stderr, stdout
 from gametools.cli.reading import ScenarioOption
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from gametools.analysis.state_view import StateView
     from gametools.games.game import Game
-    from gametools.games.stage_games import StageGames
     from gametools.simulation.run import Run
     from gametools.solvers.equilibrium import NashResult
 
-_TITLES = {
-    "visits": "Most visited",
-    "equilibria": "Most pure Nash equilibria",
-    "path": "Along the greedy path",
-}
-_COLUMNS = {
-    "state": "State",
-    "visits": "Visits",
-    "pure_nash": "Nash",
-    "pareto": "Pareto",
-    "coope": "CoopE",
-    "plays": "Plays",
-    "outcome": "Which is",
-    "name": "Meaning",
-}
 _MOST_CELLS_TO_MIX = 27
 _MOST_ACTIONS_SHOWN = 6
 
@@ -82,7 +63,8 @@ def command(
         _print_heading(path, run, len(games), tol)
         if chosen:
             stdout.print(f"{chosen!r}\n")
-        _print_lists(lists, games)
+        print_parts(lists.printed())
+        stdout.print("Add --state NUMBER to see a state's stage game.")
         return
 
     view = view_state(source, find_state(games, state), tol)
@@ -154,27 +136,6 @@ def _print_heading(path: Path, run: "Run | None", states: int, tol: float) -> No
         stdout.print("This learner has no joint Q-table, so the payoffs are an observer's.")
     if tol:
         stdout.print(f"Pure equilibria are within {tol}.")
-
-
-def _print_lists(lists: Mapping[str, "pd.DataFrame"], games: "StageGames") -> None:
-    from gametools.text.words import printable
-
-    has_visits = games.state_visits is not None
-    stdout.print(
-        "Counts are of the table's equilibria among the cells that were played.\n"
-        if has_visits
-        else ""
-    )
-    titles = _TITLES if has_visits else _TITLES | {"visits": "First states"}
-    for order, table in lists.items():
-        columns = [name for name in _COLUMNS if name in table]
-        if games.states is None:
-            columns.remove("name")
-        shown = table[columns].fillna("").astype({"state": str})
-        rows = shown.map(lambda entry: printable(entry, 120) if isinstance(entry, str) else entry)
-        stdout.print(titles[order])
-        print_table([_COLUMNS[name] for name in columns], rows.itertuples(index=False))
-    stdout.print("Add --state NUMBER to see a state's stage game.")
 
 
 def _print_team(view: "StateView", run: "Run") -> None:

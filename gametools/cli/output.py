@@ -8,14 +8,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Integral
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
+
+if TYPE_CHECKING:
+    from gametools.text.tables import TextPart
 
 # No markup or emoji codes: users' names are shown as they are.
 stdout = Console(markup=False, emoji=False, highlight=False)
@@ -63,25 +65,30 @@ def print_table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> No
     stdout.print()
 
 
+def print_parts(parts: Iterable["TextPart"]) -> None:
+    """Print what a result prints, fitted to the terminal."""
+    from gametools.text.tables import TextTable
+
+    for part in parts:
+        if isinstance(part, TextTable):
+            headings, *rows = ([cell.text for cell in row] for row in part.rows)
+            print_table(headings, rows)
+        else:
+            stdout.print(part if isinstance(part, str) else " ".join(part))
+
+
 def table_fits(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> bool:
     """Whether the table fits the console's width without folding."""
     return max(map(cell_len, _table_lines(headings, rows, _UNLIMITED))) <= stdout.width
 
 
 def _table_lines(headings: Sequence[str], rows: Iterable[Iterable[object]], room: int) -> list[str]:
+    from gametools.text.tables import entry_text
+
     table = Table(box=None, pad_edge=False, padding=(0, 2, 0, 0))
     for heading in headings:
-        table.add_column(_entry(heading), overflow="fold")
+        table.add_column(entry_text(heading), overflow="fold")
     for row in rows:
-        table.add_row(*map(_entry, row))
+        table.add_row(*map(entry_text, row))
     lines = stdout.render_lines(table, stdout.options.update_width(room), pad=False)
     return [(_INDENT + "".join(part.text for part in line)).rstrip() for line in lines]
-
-
-def _entry(value: object) -> str:
-    from gametools.text.numbers import rounded_text
-    from gametools.text.words import one_line
-
-    if isinstance(value, Integral):
-        return f"{value:,}"
-    return rounded_text(value) if isinstance(value, float) else one_line(str(value))

@@ -27,13 +27,11 @@ SelectOption = Annotated[
 BasinsFlag = Annotated[
     bool, typer.Option("--basins", help="Also say where simple dynamics lead from a random start.")
 ]
-_MOST_SHOWN = 6
 
 
 class Selected(NamedTuple):
     """What was asked for with `--select` and `--basins`."""
 
-    game: "Game"
     by_rule: "list[Selection]"
     basins: "pd.DataFrame | None"
 
@@ -52,7 +50,9 @@ class Selected(NamedTuple):
         from gametools.text.words import printable
 
         if self.by_rule:
-            print_table(["Rule", "Chooses"], [[one.rule, self._text(one)] for one in self.by_rule])
+            some = ", of those that were found"
+            chosen = [[one.rule, one.text + some * (not one.complete)] for one in self.by_rule]
+            print_table(["Rule", "Chooses"], chosen)
         if self.basins is not None:
             names = {"best_response": "By best response", "replicator": "By the replicator"}
             shares = self.basins.set_index("actions").filter(names).rename(columns=names)
@@ -60,20 +60,6 @@ class Selected(NamedTuple):
                 [printable(sink, 60), *map(percent_text, own)] for sink, *own in shares.itertuples()
             ]
             print_table(["From a random start, play ends at", *shares.columns], rows)
-
-    def _text(self, selection: "Selection") -> str:
-        from gametools.solvers.equilibrium import NashResult, equilibrium_rows
-
-        names: dict[str, Any] = {"players": self.game.players, "actions": self.game.actions}
-        chosen = NashResult(tuple(selection)[:_MOST_SHOWN], False, **names)
-        _, *rows = equilibrium_rows(chosen, range(len(chosen)), _MOST_SHOWN)
-        texts = [
-            f"({(', ' if e.is_pure else '; ').join(row[1:-1])})"
-            for e, row in zip(chosen, rows, strict=True)
-        ]
-        more = len(selection) - len(chosen)
-        text = " and ".join(texts + [f"{more:,} more"] * bool(more)) or "no equilibrium"
-        return text + ", of those that were found" * (not selection.complete)
 
 
 def checked_rules(given: Sequence[str] | None) -> list[str]:
@@ -91,4 +77,4 @@ def selected(game: "Game", result: "NashResult", rules: Sequence[str], basins: b
     import gametools as gt
 
     by_rule = [gt.select(game, rule, result) for rule in rules]
-    return Selected(game, by_rule, gt.basins(game) if basins else None)
+    return Selected(by_rule, gt.basins(game) if basins else None)

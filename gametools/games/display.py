@@ -39,7 +39,7 @@ def game_text(game: ShownGame, marks: Marks | None = None) -> str:
         <BLANKLINE>
         N = Nash (2).
     """
-    return as_text(_game_parts(game, marks or {}))
+    return as_text(game_parts(game, marks or {}))
 
 
 def game_html(game: ShownGame, marks: Marks | None = None) -> str:
@@ -57,10 +57,11 @@ def game_html(game: ShownGame, marks: Marks | None = None) -> str:
         >>> game_html(gt.classic("stag-hunt"))
         '<div class="gametools ...>4, 4</td>...</div>'
     """
-    return as_html(_game_parts(game, marks or {}))
+    return as_html(game_parts(game, marks or {}))
 
 
-def _game_parts(game: ShownGame, marks: Marks) -> list[TextPart]:
+def game_parts(game: ShownGame, marks: Marks) -> list[TextPart]:
+    """The sentences and tables of `game_text`."""
     letters = _letters(marks)
     masks = {}
     for label, mask in marks.items():

@@ -10,7 +10,7 @@ from gametools.arrays import Array, Bools, Ints
 from gametools.errors import InputError
 from gametools.exact import Number, as_fractions
 from gametools.games import checks
-from gametools.games.display import game_html, game_text
+from gametools.games.display import game_parts
 from gametools.games.names import player_and_action_names
 from gametools.games.payoff_arrays import (
     finite_where_legal,
@@ -18,6 +18,7 @@ from gametools.games.payoff_arrays import (
     payoff_array,
     players_first,
 )
+from gametools.text.tables import Printed, TextPart
 
 if TYPE_CHECKING:
     from gametools.studies.meta.sampled_game import SampledGame
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 _default_names = lru_cache(partial(player_and_action_names, None, None))
 
 
-class Game:
+class Game(Printed):
     """A normal-form game for any number of players.
 
     Args:
@@ -227,11 +228,8 @@ class Game:
             and _same_numbers(self.legal_subgame.payoffs, other.legal_subgame.payoffs)
         )
 
-    def __repr__(self) -> str:
-        return game_text(self)
-
-    def _repr_html_(self) -> str:
-        return game_html(self)
+    def printed(self) -> list[TextPart]:
+        return game_parts(self, {})
 
 
 def require_game(game: object) -> None:

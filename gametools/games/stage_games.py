@@ -17,13 +17,19 @@ from gametools.games.payoff_arrays import finite_where_legal, payoff_array
 from gametools.games.spec import Spec
 from gametools.games.stores import DenseTable, States, Store
 from gametools.settings import as_number
-from gametools.text.tables import TextCell, TextPart, TextTable, as_html, as_text, heading
+from gametools.text.tables import (
+    Printed,
+    TextCell,
+    TextPart,
+    TextTable,
+    heading,
+)
 from gametools.text.words import counted, listed, printable
 
 _LISTED_STATES = 5
 
 
-class StageGames:
+class StageGames(Printed):
     """The stage games of a Q-table. `games[k]` is the `Game` of state k.
 
     Args:
@@ -270,11 +276,8 @@ class StageGames:
     def __iter__(self) -> Iterator[Game]:
         return (self[state] for state in range(len(self)))
 
-    def __repr__(self) -> str:
-        return as_text(_summary(self))
-
-    def _repr_html_(self) -> str:
-        return as_html(_summary(self))
+    def printed(self) -> list[TextPart]:
+        return _summary(self)
 
     def _check_expandable(self, states: int) -> None:
         size = states * self.payoffs_per_state

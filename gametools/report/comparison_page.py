@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 
-from gametools.analysis.selection.outcomes import OUTCOMES
 from gametools.report.figures.contests import learner_curves, ranked, score_dots
 from gametools.report.figures.phases import diagrams, phase_grid
 from gametools.report.figures.style import PALETTE
 from gametools.report.layout import Block, Chart, Finding, Page, Section, Table, Tile, write_page
-from gametools.report.measures import MEASURES, in_words
 from gametools.report.terms import GAMES, TRAINING
 from gametools.studies.comparison import Comparison
 from gametools.studies.contests import Contest
@@ -75,7 +73,7 @@ def write_comparison(comparison: Comparison, path: str | PathLike[str]) -> Path:
 def comparison_findings(comparison: Comparison) -> list[Finding]:
     """The sentences that open a study's page."""
     return [
-        Finding(contest.scenario, in_words(text))
+        Finding(contest.scenario, text)
         for contest in comparison.contests
         for text in (*prose.findings(contest), *_leader(contest))
     ]
@@ -93,7 +91,7 @@ def _leader(contest: Contest) -> Iterator[str]:
     leaders = ", ".join(name for name, value in medians.items() if value == best)
     yield (
         f"The best median score is {prose.score_text(best)}, by {leaders}. "
-        f"The score is {contest.score.description}."
+        f"The score is {prose.score_words(contest)}."
     )
 
 
@@ -111,7 +109,7 @@ def _phases(comparison: Comparison) -> Section:
 
 def _section(contest: Contest, charted: bool) -> Section:
     blocks: list[Block] = [*_charts(contest)] if charted and contest.entrants else []
-    blocks += [_table(table, contest) for table in prose.contest_text(contest).tables]
+    blocks += [_table(table) for table in prose.contest_text(contest).tables]
     return Section(
         contest.scenario, f"Each run trains for {contest.length:,} {contest.unit}.", blocks
     )
@@ -130,19 +128,6 @@ def _charts(contest: Contest) -> Iterator[Chart]:
         yield Chart("Learning curves", caption, learner_curves(contest))
 
 
-def _table(table: CaptionedTable, contest: Contest) -> Table:
+def _table(table: CaptionedTable) -> Table:
     headings, *rows = table.rows
-    if not contest.own_test:  # Converging then means that the policy stopped changing.
-        rows = [row for row in rows if row[0] != "policy_settled_at"]
-    named = [
-        [MEASURES.get(name, name), *(map(_outcome_label, cells) if name == "outcome" else cells)]
-        for name, *cells in rows
-    ]
-    records = [dict(zip(headings, row, strict=True)) for row in named]
-    return Table(in_words(table.caption), "", records)
-
-
-def _outcome_label(cell: str) -> str:
-    """The cell is an outcome's key, and perhaps a count of seeds in brackets."""
-    key, bracket, count = cell.partition(" (")
-    return OUTCOMES[key].label + bracket + count if key in OUTCOMES else cell
+    return Table(table.caption, "", [dict(zip(headings, row, strict=True)) for row in rows])

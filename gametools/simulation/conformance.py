@@ -19,6 +19,7 @@ from gametools.simulation.simulate import finish
 from gametools.simulation.teams.guards import start_team, start_world
 from gametools.simulation.teams.policies import policy_of
 from gametools.simulation.training import Training
+from gametools.text.tables import Printed, TextPart
 from gametools.user_errors import brief, defined_at
 
 _SAME_SEED = (
@@ -27,15 +28,15 @@ _SAME_SEED = (
 )
 
 
-@dataclass(frozen=True)
-class Conformance:
+@dataclass(frozen=True, repr=False)
+class Conformance(Printed):
     """What was checked, and found sound."""
 
     name: str
     checks: tuple[str, ...]
 
-    def __repr__(self) -> str:
-        return "\n".join([f"{self.name} passed:", *(f"- {check}" for check in self.checks)])
+    def printed(self) -> list[TextPart]:
+        return [f"{self.name} passed:", *(f"- {check}" for check in self.checks)]
 
 
 @np.errstate(under="ignore")

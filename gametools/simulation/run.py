@@ -19,13 +19,14 @@ from gametools.learners.api import Learner
 from gametools.scenarios.api import Scenario
 from gametools.simulation.storage.run_fields import encode_run, read_run_fields
 from gametools.simulation.storage.run_folder import RunFiles, check_free, write_judged, write_run
+from gametools.text.tables import Printed, TextPart, text_table
 from gametools.text.words import counted
 
 FINAL_EPISODES = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Run:
+class Run(Printed):
     """What one seed learned, and how. `simulate` makes one, and docs/runs.md lists its fields.
 
     Its states are those played: in the model's order for a `MarkovGame` or a repeated game, and
@@ -119,6 +120,17 @@ class Run:
         from gametools.simulation.play.team import run_policy_in
 
         return run_policy_in(self, games)
+
+    def printed(self) -> list[TextPart]:
+        """A notebook has room for the returns too."""
+        last = min(FINAL_EPISODES, len(self.scored.lengths))
+        scored = counted(last, "trial" if self.trials else "episode")
+        rows = zip(self.spec.players, self.final_returns, strict=True) if last else ()
+        return [
+            f"{repr(self)[1:-1]}.",
+            *text_table(["Player", f"Mean return of the last {scored}"], rows),
+            "gt.analyze(run) says what it plays, and whether that is an equilibrium.",
+        ]
 
     def __repr__(self) -> str:
         outcome = "not converged"

@@ -29,7 +29,9 @@ from gametools.solvers.numerics.decimals import whole_numbers
 from gametools.solvers.numerics.max_entropy import max_entropy
 from gametools.solvers.numerics.simplex import maximise
 from gametools.solvers.regret import correlated_regret
-from gametools.text.words import shape_text
+from gametools.text.numbers import exact_text, payoff_text
+from gametools.text.tables import MOST_ROWS, Printed, TextPart, text_table
+from gametools.text.words import printable, shape_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,8 +47,8 @@ _MAX_EXACT_IF_HUGE = 20_000  # Two players with 10 actions. It takes seconds.
 Blocks = list[tuple[Array, Ints]]
 
 
-@dataclass(frozen=True, eq=False)
-class CorrelatedEquilibrium:
+@dataclass(frozen=True, eq=False, repr=False)
+class CorrelatedEquilibrium(Printed):
     """A distribution over joint actions that no player gains by disobeying.
 
     Attributes:
@@ -72,6 +74,16 @@ class CorrelatedEquilibrium:
             if chance > 0
         ]
         return pd.DataFrame(rows, columns=[*self.game.players, "probability"])
+
+    def printed(self) -> list[TextPart]:
+        payoffs = ", ".join(map(exact_text, self.payoffs))
+        return [f"A mediator who draws these joint actions gives payoffs {payoffs}.", *self.draws()]
+
+    def draws(self, most: int | None = MOST_ROWS) -> list[TextPart]:
+        """`to_pandas`, as it is printed."""
+        draws = self.to_pandas().itertuples(index=False, name=None)
+        rows = ([*map(printable, actions), payoff_text(chance)] for *actions, chance in draws)
+        return text_table([*map(printable, self.game.players), "Probability"], rows, most)
 
 
 @np.errstate(under="ignore")

@@ -20,6 +20,8 @@ from gametools.games.joint_actions import (
 )
 from gametools.solvers.numerics.decimals import whole_numbers
 from gametools.solvers.numerics.simplex import maximise
+from gametools.text.tables import Printed, TextPart, text_table
+from gametools.text.words import listed, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,8 +39,8 @@ class Removal(NamedTuple):
     by: dict[int, Fraction]
 
 
-@dataclass(frozen=True)
-class Dominance:
+@dataclass(frozen=True, repr=False)
+class Dominance(Printed):
     """The actions of each player that survive, and why each other legal action went."""
 
     kept: tuple[tuple[int, ...], ...]
@@ -65,6 +67,18 @@ class Dominance:
             by = " + ".join(names[k] if p == 1 else f"{p} ({names[k]})" for k, p in step.by.items())
             rows.append((step.round, self.game.players[step.player], names[step.action], by))
         return pd.DataFrame(rows, columns=list(Removal._fields))
+
+    def printed(self) -> list[TextPart]:
+        if not self.removed:
+            return ["No action is dominated."]
+        left = "; ".join(
+            f"{printable(player)} keeps {listed([names[k] for k in own])}"
+            for player, names, own in zip(
+                self.game.players, self.game.actions, self.kept, strict=True
+            )
+        )
+        rows = self.to_pandas().itertuples(index=False)
+        return [f"{left}.", *text_table(["Round", "Player", "Drops", "Dominated by"], rows)]
 
 
 def iterated_dominance(game: Game, *, weak: bool = False, mixed: bool = False) -> Dominance:

@@ -14,7 +14,13 @@ from gametools.arrays import Floats
 from gametools.games.checks import frozen
 from gametools.games.names import player_and_action_names
 from gametools.text.numbers import exact_text, rounded_text
-from gametools.text.tables import TextCell, TextPart, TextTable, as_html, as_text, heading
+from gametools.text.tables import (
+    Printed,
+    TextCell,
+    TextPart,
+    TextTable,
+    heading,
+)
 from gametools.text.words import counted, printable
 
 if TYPE_CHECKING:
@@ -200,7 +206,7 @@ class NashSubset(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class NashResult:
+class NashResult(Printed):
     """The equilibria that `nash` found in one game. Index it, or iterate over it, like a list.
 
     A complete list for one or two players holds the extreme equilibria. Every other equilibrium is
@@ -348,11 +354,8 @@ class NashResult:
                         where = place, component.get(place), player, action
                         yield *where, chance, payoff, regret, self.complete
 
-    def __repr__(self) -> str:
-        return as_text(_printed(self))
-
-    def _repr_html_(self) -> str:
-        return as_html(_printed(self))
+    def printed(self) -> list[TextPart]:
+        return _printed(self)
 
 
 COLUMNS = [

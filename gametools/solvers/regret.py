@@ -26,6 +26,9 @@ from gametools.games.stage_games import StageGames
 from gametools.solvers.equilibrium import Equilibrium
 from gametools.solvers.numerics.decimals import whole_numbers
 from gametools.solvers.table_regret import TableRegret, table_regret
+from gametools.text.numbers import exact_text
+from gametools.text.tables import Printed, TextPart, text_table
+from gametools.text.words import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,8 +39,8 @@ Profile = Equilibrium | Iterable[Any]
 _MANY_ROWS = 20  # From here, FLINT's product repays the conversions.
 
 
-@dataclass(frozen=True)
-class Regret:
+@dataclass(frozen=True, repr=False)
+class Regret(Printed):
     """What each player expects, and what each gains by their best deviation."""
 
     players: tuple[str, ...]
@@ -59,6 +62,16 @@ class Regret:
         import pandas as pd
 
         return pd.DataFrame({"player": self.players, "payoff": self.payoffs, "gain": self.gains})
+
+    def printed(self) -> list[TextPart]:
+        text = "No player gains by deviating."
+        if self.largest:
+            who = printable(self.players[self.gains.index(self.largest)])
+            text = f"{who} gains {exact_text(self.largest)} by deviating."
+        rows = zip(
+            self.players, map(exact_text, self.payoffs), map(exact_text, self.gains), strict=True
+        )
+        return [text, *text_table(["Player", "Payoff", "Gain"], rows)]
 
 
 @overload

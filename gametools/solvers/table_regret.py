@@ -16,6 +16,7 @@ from gametools.games.policy import checked_policy
 from gametools.games.stage_games import StageGames
 from gametools.solvers.pure.batches import block_states
 from gametools.text.numbers import rounded_text
+from gametools.text.tables import Printed, TextPart
 from gametools.text.words import counted
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ ROUNDING = 1e-9  # Of sums and products of doubles, and of float solvers, relati
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TableRegret:
+class TableRegret(Printed):
     """What each player expects in each state, and what each gains by their best deviation."""
 
     players: tuple[str, ...]
@@ -56,16 +57,16 @@ class TableRegret:
         columns = {"state": states, "player": self.players * len(self.gains)}
         return pd.DataFrame(columns | {"payoff": self.payoffs.ravel(), "gain": self.gains.ravel()})
 
-    def __repr__(self) -> str:
+    def printed(self) -> list[TextPart]:
         largest = self.largest
         text = f"Regret in {counted(len(largest), 'state')}: "
         if not largest.any():
-            return f"{text}nobody gains by switching."
-        return (
+            return [f"{text}nobody gains by switching."]
+        return [
             f"{text}someone gains by switching in {np.count_nonzero(largest):,}. The best switch "
             f"gains {rounded_text(float(self.weights @ largest))} on average, and "
             f"{rounded_text(largest.max())} in state {largest.argmax()}."
-        )
+        ]
 
 
 @np.errstate(under="ignore")

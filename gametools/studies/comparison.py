@@ -15,7 +15,7 @@ from gametools.studies.results import Result
 from gametools.studies.scores import Score
 from gametools.studies.tuning import Candidate
 from gametools.text.strict_json import as_json
-from gametools.text.tables import as_html, as_text
+from gametools.text.tables import Printed, TextPart
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,7 @@ FILE = "comparison.json"
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(StudyResults):
+class Comparison(Printed, StudyResults):
     """The results of a study, as `compare` returns them. They print as tables.
 
     Example:
@@ -53,11 +53,8 @@ class Comparison(StudyResults):
             write_text(folder / FILE, text)
             write_documents(self, folder)
 
-    def __repr__(self) -> str:
-        return as_text(as_parts(self))
-
-    def _repr_html_(self) -> str:
-        return as_html(as_parts(self))
+    def printed(self) -> list[TextPart]:
+        return as_parts(self)
 
 
 def is_comparison(folder: Path) -> bool:

@@ -4,11 +4,17 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import islice
+from numbers import Integral
 from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
+from gametools.text.numbers import rounded_text
+from gametools.text.words import counted, one_line
+
 WIDTH = 96
+MOST_ROWS = 20
 
 
 class TextCell(NamedTuple):
@@ -40,7 +46,50 @@ class TextTable:
         return sum(width + self.gap for width in self.column_widths) - self.gap
 
 
-TextPart = str | TextTable  # A paragraph or a table.
+class Labelled(NamedTuple):
+    """A paragraph that opens with a label, which a notebook sets in bold."""
+
+    label: str
+    text: str
+
+
+TextPart = str | Labelled | TextTable
+
+
+class Printed:
+    """A result that a terminal and a notebook show alike. As a dataclass it needs `repr=False`."""
+
+    __slots__ = ()
+
+    def printed(self) -> Sequence[TextPart]:
+        """Its sentences and tables."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return as_text(self.printed())
+
+    def _repr_html_(self) -> str:
+        return as_html(self.printed())
+
+
+def text_table(
+    headings: Sequence[str], rows: Iterable[Iterable[object]], most: int | None = MOST_ROWS
+) -> list[TextPart]:
+    """A table of the first `most` rows, and a sentence if it leaves some out."""
+    rows = iter(rows)
+    body = [[TextCell(entry_text(entry)) for entry in row] for row in islice(rows, most)]
+    parts: list[TextPart] = [TextTable([[heading(one_line(text)) for text in headings], *body])]
+    if more := sum(1 for _ in rows):
+        parts.append(f"{counted(more, 'more row')} {'is' if more == 1 else 'are'} left out.")
+    return parts if body else []
+
+
+def entry_text(value: object) -> str:
+    """A count, a measured value or a name, as it stands in a table."""
+    if isinstance(value, Integral):
+        return f"{value:,}"
+    return rounded_text(value) if isinstance(value, float) else one_line(str(value))
+
 
 _STYLES = {
     "heading": "font-weight:bold",
@@ -54,8 +103,9 @@ def as_text(parts: Iterable[TextPart]) -> str:
     """Wrapped paragraphs, and tables with an empty line on each side."""
     lines: list[str] = []
     for part in parts:
-        if isinstance(part, str):
-            lines += textwrap.wrap(part, WIDTH, subsequent_indent="  ")
+        if not isinstance(part, TextTable):
+            text = part if isinstance(part, str) else " ".join(part)
+            lines += textwrap.wrap(text, WIDTH, subsequent_indent="  ")
             continue
         if lines and lines[-1]:
             lines.append("")
@@ -69,12 +119,15 @@ def as_text(parts: Iterable[TextPart]) -> str:
 
 def as_html(parts: Iterable[TextPart]) -> str:
     """A fragment that needs no style sheet, and suits light and dark pages."""
-    elements = (
-        f"<div>{escape(part)}</div>" if isinstance(part, str) else _html_table(part)
-        for part in parts
-    )
+    elements = map(_html, parts)
     # The classes stop notebooks from reading dollar signs in names as mathematics.
     return f'<div class="gametools tex2jax_ignore mathjax_ignore">{"".join(elements)}</div>'
+
+
+def _html(part: TextPart) -> str:
+    if isinstance(part, Labelled):
+        return f'<div style="margin-top:.4em"><b>{escape(part.label)}</b> {escape(part.text)}</div>'
+    return f"<div>{escape(part)}</div>" if isinstance(part, str) else _html_table(part)
 
 
 def _html_table(table: TextTable) -> str:

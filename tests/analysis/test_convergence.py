@@ -201,4 +201,4 @@ def test_nothing_is_called_settled_on_too_few_states(monkeypatch):
     monkeypatch.setattr(snapshots, "PAYOFFS_PER_CHECKPOINT", 3)
     result = convergence(gt.simulate("expedition", episodes=40))
     assert (result.equilibria_settled_at, result.summary()["covered"]) == (None, 0)
-    assert "too little to say" in repr(result)
+    assert "too little to say" in " ".join(repr(result).split())

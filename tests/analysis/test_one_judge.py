@@ -206,7 +206,9 @@ def test_an_equilibrium_that_a_mixed_one_beats_is_dominated():
     for found in gt.selection(game, [2, 2]), gt.audit(game, [2, 2]).selection:
         assert found.states.loc[0, ["outcome", "payoff_dominant"]].tolist() == ["dominated", False]
     partly = gt.Game(game.payoffs, visits=[[1, 1, 0], [1, 1, 1], [1, 1, 1]])
-    assert "undominated among pure equilibria" in repr(gt.selection(partly, [2, 2]))
+    assert "undominated among pure equilibria" in " ".join(
+        repr(gt.selection(partly, [2, 2])).split()
+    )
 
 
 def test_a_fault_in_a_users_step_is_raised_and_not_called_unavailable():

@@ -61,7 +61,9 @@ def test_a_time_that_is_only_the_first_checkpoint_says_so(plain):
     run = gt.simulate("stag-hunt", "friend-q", steps=4_000)
     found = gt.convergence(run)
     assert run.converged_at < 100 and found.at_the_latest == ("equilibria_settled_at",)
-    assert f"settled by 100, and the policy settled at {run.converged_at}." in repr(found)
+    assert f"settled by 100, and the policy settled at {run.converged_at}." in " ".join(
+        repr(found).split()
+    )
     before_looks = {name: array for name, array in run.records.items() if "look" not in name}
     saved_long_ago = replace(run, records=before_looks, converged_at=100)
     assert repr(gt.convergence(saved_long_ago)).startswith("Converged by 100 steps.")

@@ -61,7 +61,7 @@ def scattered(seed, shape, penalty):
 def test_a_forbidden_action_changes_no_plan(penalty, solver, kind):
     model = all_legal(1, kind)
     planned = gt.value_iteration(forbidding(model, penalty), solver)
-    assert repr(planned).endswith("iterations>")
+    assert repr(planned).endswith("to an equilibrium of every stage game.")
     assert planned.values == pytest.approx(gt.value_iteration(model, solver).values, abs=1e-7)
 
 
@@ -77,7 +77,7 @@ def test_minimax_beside_a_forbidden_action(penalty):
 def test_a_plan_that_is_no_equilibrium_says_so(penalty):
     dilemma = with_forbidden(gt.classic("prisoners-dilemma").payoffs * 1.0, penalty, 2)
     planned = gt.value_iteration(gt.MarkovGame(np.ones((9, 1)), [dilemma], 0.5), "coope")
-    assert "no equilibrium: stage regret 2" in repr(planned)
+    assert "no equilibrium. A player gains 2 " in repr(planned)
 
 
 @penalties

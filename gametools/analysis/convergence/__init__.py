@@ -16,13 +16,14 @@ from gametools.simulation.run import Run, own_test_of
 from gametools.simulation.settling import HARDLY_MOVED, SPREADING
 from gametools.solvers.pure.tolerance import checked_tolerance
 from gametools.text.numbers import percent_text
+from gametools.text.tables import Printed, TextPart
 
 LEAST_COVERED = 0.5  # Of the last steps, for recorded states that are no fair sample.
 _TIMES = "converged_at", "equilibria_settled_at", "policy_settled_at"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Convergence:
+class Convergence(Printed):
     """How learning went. docs/diagnostics.md defines each column. Times are in `unit`.
 
     Attributes:
@@ -62,7 +63,7 @@ class Convergence:
         found = {name: getattr(self, name) for name in _TIMES} | {"states": len(self.states)}
         return found | {name: float(x) if np.isfinite(x) else None for name, x in last.items()}
 
-    def __repr__(self) -> str:
+    def printed(self) -> list[TextPart]:
         def time(name: str) -> str:
             return f"{'by' if name in self.at_the_latest else 'at'} {getattr(self, name):,}"
 
@@ -76,7 +77,7 @@ class Convergence:
         if self.converged:
             text = f"Converged {time('converged_at')} {self.unit}."
         if self.unfinished:
-            return f"{text} Play stood still, but {self.unfinished}."
+            return [f"{text} Play stood still, but {self.unfinished}."]
         if self.decidable:
             parts = [when("The equilibria", "equilibria_settled_at")]
             if "policy_distance" in self.curves:
@@ -88,7 +89,7 @@ class Convergence:
             share = percent_text(covered, 1)
             text += f" The {len(self.states):,} recorded states hold {share} of the last steps"
             text += "." if self.decidable else ", too little to say what settled."
-        return text
+        return [text]
 
 
 @np.errstate(under="ignore")

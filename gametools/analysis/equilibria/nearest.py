@@ -23,6 +23,7 @@ from gametools.solvers.markov.equilibria.result import MarkovEquilibria, MarkovE
 from gametools.solvers.markov.equilibria.search import Search
 from gametools.solvers.markov.equilibria.slots import by_slot
 from gametools.text.numbers import percent_text, rounded_text
+from gametools.text.tables import Printed, TextPart
 from gametools.text.words import printable
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class SeedEquilibrium(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class NearEquilibrium:
+class NearEquilibrium(Printed):
     """Of the stationary equilibria found, the one most like a run's final policy. It may be far.
 
     Attributes:
@@ -112,8 +113,8 @@ class NearEquilibrium:
         columns = {"learned": self.learned_values, "equilibrium": self.near.start_values}
         return pd.DataFrame(columns, pd.Index(self.near.model.players, name="player"))
 
-    def __repr__(self) -> str:
-        return seed_text(self.kept())
+    def printed(self) -> list[TextPart]:
+        return [seed_text(self.kept())]
 
 
 @np.errstate(under="ignore")

@@ -16,13 +16,14 @@ from gametools.analysis.equilibria.nearest import (
 )
 from gametools.intervals import wilson_interval
 from gametools.text.numbers import percent_text
+from gametools.text.tables import Printed, TextPart
 from gametools.text.words import counted
 
 _MOST_SAID = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SeedsEquilibria:
+class SeedsEquilibria(Printed):
     """Equilibria that give the players the same values at the start count as one.
 
     `seeds` has those for which an equilibrium was found, out of `total`.
@@ -90,7 +91,7 @@ class SeedsEquilibria:
             text += f" For {counted(unknown, 'seed')}, none was sought or found."
         return text
 
-    def __repr__(self) -> str:
+    def printed(self) -> list[TextPart]:
         text = self.headline
         missed = [seed.differs for seed in self.seeds if not seed.reached]
         if gaps := [share for share in missed if share]:
@@ -111,7 +112,7 @@ class SeedsEquilibria:
                 f" Of the {len(self.known):,} found, the best by the sum of the players' values is "
                 f"worth {short_values(self.known[0].values)}."
             )
-        return f"{text} {self.seeds[0].note}".rstrip()
+        return [f"{text} {self.seeds[0].note}".rstrip()]
 
 
 def seeds_equilibria(seeds: Iterable[SeedEquilibrium | None]) -> SeedsEquilibria | None:

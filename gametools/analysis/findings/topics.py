@@ -19,7 +19,7 @@ from gametools.analysis.findings import (
     theories,
 )
 from gametools.analysis.seeds.subject import Subject
-from gametools.text.tables import as_text
+from gametools.text.tables import Labelled, TextPart
 from gametools.text.words import one_line
 
 LIMITS = "Limits"
@@ -61,8 +61,13 @@ def findings_of(subject: Subject) -> list[Finding]:
     return found + [Finding(LIMITS, text) for text in subject.first.limits]
 
 
-def printed(title: str, findings: Sequence[Finding]) -> str:
+def printed(title: str, findings: Sequence[Finding]) -> list[TextPart]:
     """A paragraph for each topic."""
     topics = groupby(findings, lambda finding: finding.section)
-    paragraphs = (f"{topic}: {' '.join(text for _, text in own)}" for topic, own in topics)
-    return as_text(map(one_line, [title, *paragraphs]))
+    return [
+        one_line(title),
+        *(
+            Labelled(f"{topic}:", one_line(" ".join(text for _, text in own)))
+            for topic, own in topics
+        ),
+    ]

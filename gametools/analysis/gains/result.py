@@ -11,7 +11,7 @@ from gametools.analysis.gains.deviation import Deviation
 from gametools.analysis.gains.words import gains_table, gains_text
 from gametools.arrays import Floats, Ints
 from gametools.text.strict_json import as_json
-from gametools.text.tables import as_text
+from gametools.text.tables import Printed, TextPart
 
 GainVerdict = Literal["equilibrium", "negligible", "exploitable", "open", "unavailable"]
 
@@ -32,7 +32,7 @@ class Measured(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Exploitability:
+class Exploitability(Printed):
     """Gains in discounted return, if one player changes their whole policy and the rest do not.
 
     Each gain lies between its `lower` and `upper`: surely if `kind` is "exact" or "bound", and with
@@ -145,10 +145,10 @@ class Exploitability:
         kept = {name: getattr(self, name)[:0] for name in (*_BY_STATE, "keys")}
         return replace(self, states=(), **kept)
 
-    def __repr__(self) -> str:
+    def printed(self) -> list[TextPart]:
         if self.kind == "unavailable":
-            return f"Exploitability: unavailable. {self.note}"
-        return as_text([gains_text([self]), gains_table(self), self.note])
+            return [f"Exploitability: unavailable. {self.note}"]
+        return [gains_text([self]), gains_table(self), self.note]
 
 
 def leading_player(lower: Floats, negligible: Floats) -> int:

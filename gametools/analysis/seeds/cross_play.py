@@ -21,6 +21,7 @@ from gametools.settings import as_number
 from gametools.simulation.play.matches import EpisodeSampler
 from gametools.simulation.run import no_scenario
 from gametools.text.numbers import percent_text, rounded_text
+from gametools.text.tables import Printed, TextPart
 from gametools.text.words import counted
 
 MOST_SEEDS, EPISODES = 20, 50
@@ -31,7 +32,7 @@ _SCORES = "return", "length", "end_rate", "unknown"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CrossPlay:
+class CrossPlay(Printed):
     """How teams did whose players come from two seeds.
 
     Attributes:
@@ -81,7 +82,7 @@ class CrossPlay:
             for score in _SCORES
         }
 
-    def __repr__(self) -> str:
+    def printed(self) -> list[TextPart]:
         found = self.summary()
         alike, mixed = (rounded_text(found[f"{kind}_play_return"], 4) for kind in ("self", "cross"))
         episodes = counted(self.episodes, "episode")
@@ -93,7 +94,7 @@ class CrossPlay:
             text += (
                 f" In those, {percent_text(unknown, 1)} of actions were random, in unknown states."
             )
-        return text
+        return [text]
 
 
 def cross_play(plays: Sequence[SeedPlay], episodes: int | None = None, seed: int = 0) -> CrossPlay:

@@ -15,13 +15,14 @@ from gametools.analysis.selection.outcomes import OUTCOMES
 from gametools.analysis.selection.words import choices_text
 from gametools.errors import InputError
 from gametools.intervals import wilson_interval
+from gametools.text.tables import Printed, TextPart
 
 if TYPE_CHECKING:
     from gametools.analysis.seeds.theories import TheoryFit
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SeedSelection:
+class SeedSelection(Printed):
     """What several seeds chose.
 
     Each table counts the `seeds` that did something, out `of` so many. It also has their `share`,
@@ -87,8 +88,8 @@ class SeedSelection:
         counts = self.outcomes["seeds"].items()
         return {f"seeds_{str(outcome).lower().replace(' ', '_')}": int(n) for outcome, n in counts}
 
-    def __repr__(self) -> str:
-        return " ".join(choices_text([play.chosen for play in self.plays]))
+    def printed(self) -> list[TextPart]:
+        return [" ".join(choices_text([play.chosen for play in self.plays]))]
 
     def _holders(self, key: int) -> list[tuple[SeedPlay, int]]:
         """The seeds that kept a state's stage game, each with its place there."""

@@ -22,6 +22,7 @@ from gametools.settings import as_number
 from gametools.solvers.pure.nash import pure_nash
 from gametools.solvers.selection.theories import THEORIES, Prediction, predictions
 from gametools.text.numbers import percent_text
+from gametools.text.tables import Printed, TextPart
 from gametools.text.words import counted
 
 MOST_STATES, MOST_PAYOFFS = 12, 5_000  # By default. They hold the work to about half a second.
@@ -40,7 +41,7 @@ class ContestedState(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TheoryFit:
+class TheoryFit(Printed):
     """Theories against seeds. Each `share` has its 95% Wilson interval, from `low` to `high`.
 
     Attributes:
@@ -136,8 +137,8 @@ class TheoryFit:
     def to_pandas(self) -> pd.DataFrame:
         return self.states.copy()
 
-    def __repr__(self) -> str:
-        return self.sentence
+    def printed(self) -> list[TextPart]:
+        return [self.sentence]
 
 
 def theory_fit(plays: Sequence[SeedPlay], most: int | None = None) -> TheoryFit:

@@ -17,6 +17,7 @@ from gametools.games.checks import indices
 from gametools.games.game import Game
 from gametools.games.stage_games import StageGames
 from gametools.text.numbers import rounded_text
+from gametools.text.tables import Printed, TextPart
 from gametools.text.words import printable
 
 _SAID = [
@@ -39,7 +40,7 @@ _MEANS = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SelectionAnalysis:
+class SelectionAnalysis(Printed):
     """What the team chose. docs/verdicts.md defines each column.
 
     Attributes:
@@ -154,5 +155,5 @@ class SelectionAnalysis:
             actions=self.games.actions,
         )
 
-    def __repr__(self) -> str:
-        return " ".join(filter(None, [*choices_text([self.chosen]), self.detail]))
+    def printed(self) -> list[TextPart]:
+        return [" ".join(filter(None, [*choices_text([self.chosen]), self.detail]))]

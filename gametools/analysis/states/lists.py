@@ -17,10 +17,45 @@ from gametools.simulation.run import Run
 from gametools.solvers.counts import Kinds, count_equilibria
 from gametools.text import search
 from gametools.text.labels import short_labels
+from gametools.text.tables import Printed, TextPart, text_table
 from gametools.text.words import one_line, printable
 
 ORDERS = "visits", "equilibria", "path"
 _MOST_MATCHES = 10  # That an error lists.
+_TITLES = {
+    "visits": "Most visited",
+    "equilibria": "Most pure Nash equilibria",
+    "path": "Along the greedy path",
+}
+_COLUMNS = {
+    "state": "State",
+    "visits": "Visits",
+    "pure_nash": "Nash",
+    "pareto": "Pareto",
+    "coope": "CoopE",
+    "plays": "Plays",
+    "outcome": "Which is",
+    "name": "Meaning",
+}
+
+
+class StateLists(Printed, dict[str, pd.DataFrame]):
+    """A pandas table for each order, under the order's name."""
+
+    def printed(self) -> list[TextPart]:
+        has_visits = any("visits" in table for table in self.values())
+        parts: list[TextPart] = [
+            "Counts are of the table's equilibria among the cells that were played."
+        ] * has_visits
+        titles = _TITLES if has_visits else _TITLES | {"visits": "First states"}
+        for order, table in self.items():
+            shown = table.filter(_COLUMNS).fillna("").astype({"state": str})
+            if (shown["name"] == "state " + shown["state"]).all():
+                shown = shown.drop(columns="name")
+            rows = shown.map(lambda one: printable(one, 120) if isinstance(one, str) else one)
+            headings = [_COLUMNS[name] for name in shown]
+            parts += [titles[order], *text_table(headings, rows.itertuples(index=False), None)]
+        return parts
 
 
 def stage_games_of(source: Run | StageGames) -> StageGames:
@@ -29,7 +64,7 @@ def stage_games_of(source: Run | StageGames) -> StageGames:
 
 def list_states(
     source: Run | StageGames, order: str | None = None, most: int = 10, tol: Number = 0
-) -> dict[str, pd.DataFrame]:
+) -> StateLists:
     """List the states that are worth a look, with their counts of played equilibria.
 
     Args:
@@ -56,7 +91,7 @@ def list_states(
         raise InputError("The greedy path needs the scenario's rules, which are not at hand.")
     counts = count_equilibria(games, tol)
     visits = np.zeros(len(games)) if games.state_visits is None else games.state_visits
-    lists = {}
+    lists = StateLists()
     if order in (None, "visits"):
         lists["visits"] = _rows(games, np.argsort(-visits, kind="stable")[:most], counts)
     if order in (None, "equilibria"):

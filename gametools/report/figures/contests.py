@@ -12,8 +12,8 @@ from gametools.errors import InputError
 from gametools.report.figures import style
 from gametools.report.figures.curves import bands
 from gametools.report.figures.rows import row_axes, spread
-from gametools.report.measures import MEASURES
 from gametools.studies.contests import Contest, Entrant
+from gametools.studies.output.measures import MEASURES
 
 _MOST_DOTS = 200
 _LABEL_WIDTH = 32  # Characters. Long names of learners leave the axis little room.

@@ -24,16 +24,27 @@ from gametools.solvers.markov.policy_evaluation import (
     require_markov_game,
 )
 from gametools.solvers.markov.policy_iteration import Choices, joint_play, the_best, worth_of
+from gametools.text.tables import Printed, TextPart, text_table
 
 
-@dataclass(frozen=True, eq=False)
-class BestResponse:
+@dataclass(frozen=True, eq=False, repr=False)
+class BestResponse(Printed):
     """The most that one player can get while the others keep to a policy."""
 
     player: int
     values: Floats  # (states,)
     strategy: Floats  # (states, ai) Tied actions share the probability. Zero in terminal states.
     policy: Floats  # (states, a1, ..., an) everyone's play, with this player responding
+
+    def printed(self) -> list[TextPart]:
+        rows = (
+            (str(state), value, ", ".join(map(str, np.flatnonzero(own))) or "-")
+            for state, (value, own) in enumerate(zip(self.values, self.strategy, strict=True))
+        )
+        return [
+            f"The best response of player {self.player}, while the others keep to the policy.",
+            *text_table(["State", "Value", "Best actions"], rows),
+        ]
 
 
 def best_response(model: MarkovGame, policy: Any, player: int) -> BestResponse:

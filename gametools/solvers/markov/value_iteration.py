@@ -34,6 +34,9 @@ from gametools.solvers.stage_values import (
     stage_nash,
 )
 from gametools.solvers.table_regret import stage_regrets
+from gametools.text.numbers import rounded_text
+from gametools.text.tables import Printed, TextPart
+from gametools.text.words import counted
 
 MakeSolver = Callable[[Sequence[int]], StageSolver]
 
@@ -50,7 +53,7 @@ _PRINTED_ERROR = 5e-7  # In print, a regret within this share of each payoff com
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Planned:
+class Planned(Printed):
     """Where value iteration stopped. It is a fixed point only if `converged`."""
 
     converged: bool
@@ -62,17 +65,18 @@ class Planned:
     # (states, players) Above rounding where the solver's answer is no equilibrium.
     stage_regret: Floats
 
-    def __repr__(self) -> str:
-        count = f"{self.iterations:,} iterations"
+    def printed(self) -> list[TextPart]:
+        count = counted(self.iterations, "iteration")
         if not self.converged:
-            return f"<Planned: NOT converged in {count}; values still move by {self.change:.3g}>"
+            return [f"NOT converged in {count}. Values still move by {rounded_text(self.change)}."]
         games = self.stage_games
         legal = games.legal or tuple(np.ones((1, count), bool) for count in games.shape)
         if regret := stage_regrets(
             games.q, self.policy, legal, _PRINTED_ERROR * abs(games.q)
         ).max():
-            return f"<Planned: converged in {count}, to no equilibrium: stage regret {regret:.3g}>"
-        return f"<Planned: converged in {count}>"
+            gain = f"A player gains {rounded_text(regret)} in some stage game."
+            return [f"Converged in {count}, to no equilibrium. {gain}"]
+        return [f"Converged in {count}, to an equilibrium of every stage game."]
 
 
 @np.errstate(under="ignore")

@@ -21,6 +21,7 @@ from gametools.solvers.nash.budget import Budget
 from gametools.solvers.nash.small_games import Batch, batch_size, solve_batch
 from gametools.solvers.nash.two_player.rays import UNFINISHED
 from gametools.solvers.pure.batches import block_states
+from gametools.text.tables import Printed, TextPart
 from gametools.text.words import counted
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class NashResults(Sequence[NashResult]):
+class NashResults(Printed, Sequence[NashResult]):
     """What `nash` returns for a table: a sequence with a `NashResult` for each state.
 
     Every state is already solved, and states with equal games were solved once. The
@@ -165,16 +166,16 @@ class NashResults(Sequence[NashResult]):
         rows = [(state, *row) for state, result in enumerate(self) for row in result.records()]
         return pd.DataFrame(rows, columns=["state", *COLUMNS])
 
-    def __repr__(self) -> str:
+    def printed(self) -> list[TextPart]:
         text = f"Nash equilibria of {counted(len(self), 'state')}: {self.counts.sum():,} in all"
         if len(self):
             text += f", {self.counts.min():,} to {self.counts.max():,} a state"
         if self.complete.all():
-            return f"{text}. Every list is complete."
+            return [f"{text}. Every list is complete."]
         text += f". Not complete for {counted(int((~self.complete).sum()), 'state')}"
         if len(self.players) > 2:
             text += f", and not settled for {(~self.settled).sum():,}"
-        return f"{text}."
+        return [f"{text}."]
 
 
 def solve_table(

@@ -32,7 +32,13 @@ from gametools.solvers.selection.switches import (
     switches_of,
 )
 from gametools.text.numbers import percent_text
-from gametools.text.tables import TextCell, TextPart, TextTable, as_html, as_text, heading
+from gametools.text.tables import (
+    Printed,
+    TextCell,
+    TextPart,
+    TextTable,
+    heading,
+)
 from gametools.text.words import counted, printable
 
 if TYPE_CHECKING:
@@ -44,7 +50,7 @@ _UNDERFLOW = 800  # exp(-this) is zero as a float.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AlphaRank:
+class AlphaRank(Printed):
     """The share of the time that evolution spends at each joint action.
 
     Attributes:
@@ -100,7 +106,7 @@ class AlphaRank:
             for at in sorted(cells, key=lambda at: (at[:split], ranks[at]))
         ]
 
-    def _printed(self) -> list[TextPart]:
+    def printed(self) -> list[TextPart]:
         strength = "in the limit" if self.alpha is None else f"at alpha {self.alpha:g}"
         size = "one population" if len(self.players) == 1 else "populations"
         rows = self._rows()
@@ -113,12 +119,6 @@ class AlphaRank:
         if len(rows) > _LISTED:
             parts.append(f"to_pandas() has {counted(len(rows) - _LISTED, 'more row')}.")
         return parts
-
-    def __repr__(self) -> str:
-        return as_text(self._printed())
-
-    def _repr_html_(self) -> str:
-        return as_html(self._printed())
 
 
 def alpha_rank(

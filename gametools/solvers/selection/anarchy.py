@@ -15,13 +15,15 @@ from gametools.exact import as_integers
 from gametools.games.game import Game
 from gametools.solvers.regret import Profile
 from gametools.solvers.selection.rules import candidates
+from gametools.text.numbers import exact_text
+from gametools.text.tables import Printed, TextPart, text_table
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
-class Prices:
+@dataclass(frozen=True, repr=False)
+class Prices(Printed):
     """Welfare at the best joint action, and at the best and worst equilibria.
 
     Attributes:
@@ -44,6 +46,20 @@ class Prices:
         import pandas as pd
 
         return pd.DataFrame([asdict(self)])
+
+    def printed(self) -> list[TextPart]:
+        def price(name: str, ratio: Fraction | float | None) -> str:
+            if ratio is None:
+                return f"The price of {name} is undefined, as the welfares differ in sign."
+            return (
+                f"The price of {name} is {'infinite' if ratio == math.inf else exact_text(ratio)}."
+            )
+
+        text = f"{price('anarchy', self.anarchy)} {price('stability', self.stability)}"
+        text += " Some equilibria may be missing." * (not self.complete)
+        names = "The best joint action", "The best equilibrium", "The worst equilibrium"
+        rows = zip(names, map(exact_text, (self.optimum, self.best, self.worst)), strict=True)
+        return [text, *text_table(["", "Welfare"], rows)]
 
 
 def prices(game: Game, among: Iterable[Profile] | None = None) -> Prices:

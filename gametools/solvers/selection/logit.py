@@ -19,7 +19,13 @@ from gametools.solvers.selection.logit_path import LogitPath
 from gametools.solvers.selection.replicator import without_huge_penalties
 from gametools.solvers.selection.switches import each_game, strength_or_limit
 from gametools.text.numbers import rounded_text
-from gametools.text.tables import TextCell, TextPart, TextTable, as_html, as_text, heading
+from gametools.text.tables import (
+    Printed,
+    TextCell,
+    TextPart,
+    TextTable,
+    heading,
+)
 from gametools.text.words import counted, shape_text
 
 if TYPE_CHECKING:
@@ -71,7 +77,7 @@ class _End(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PathResult:
+class PathResult(Printed):
     """Where `logit` or `tracing` led. For a table, each attribute has states as a first axis.
 
     Attributes:
@@ -108,7 +114,7 @@ class PathResult:
             table[name] = np.atleast_1d(getattr(self, name))[table["state"]]
         return table if self.payoffs.ndim > 1 else table.drop(columns="state")
 
-    def _printed(self) -> list[TextPart]:
+    def printed(self) -> list[TextPart]:
         is_table, payoffs = self.payoffs.ndim > 1, np.atleast_2d(self.payoffs)
         own = [np.atleast_2d(strategy)[:_LISTED].round(12).tolist() for strategy in self.strategies]
         plays = tuple(
@@ -129,12 +135,6 @@ class PathResult:
             text += f" Rounding lost the path{where}, so this is only the last point reached."
         more = [f"to_pandas() has all {len(payoffs):,} states."] * (len(payoffs) > _LISTED)
         return [text, TextTable([row[not is_table :] for row in rows]), *more]
-
-    def __repr__(self) -> str:
-        return as_text(self._printed())
-
-    def _repr_html_(self) -> str:
-        return as_html(self._printed())
 
 
 def logit(games: Game | StageGames, precision: float | None = None) -> PathResult:

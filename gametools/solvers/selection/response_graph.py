@@ -20,7 +20,9 @@ from gametools.games.joint_actions import (
     JointAction,
     action_names,
 )
-from gametools.text.words import shape_text
+from gametools.text.numbers import percent_text
+from gametools.text.tables import Printed, TextPart, text_table
+from gametools.text.words import counted, listed, shape_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,8 +31,8 @@ MAX_CELLS = 10_000
 MAX_EDGES = 2_000_000  # If every switch were an edge.
 
 
-@dataclass(frozen=True, eq=False)
-class ResponseGraph:
+@dataclass(frozen=True, eq=False, repr=False)
+class ResponseGraph(Printed):
     """Where one-at-a-time improvement leads.
 
     Attributes:
@@ -66,6 +68,17 @@ class ResponseGraph:
             for cell in sink
         ]
         return pd.DataFrame(rows, columns=["sink", *self.game.players, "basin"])
+
+    def printed(self) -> list[TextPart]:
+        def cells(sink: tuple[JointAction, ...]) -> str:
+            joints = (", ".join(action_names(self.game.actions, cell)) for cell in sink)
+            return listed([f"({joint})" for joint in joints], 4)
+
+        rows = zip(map(cells, self.sinks), map(percent_text, self.basins), strict=True)
+        return [
+            f"When one player at a time improves, play ends in {counted(len(self.sinks), 'sink')}.",
+            *text_table(["Joint actions", "From a random start"], rows),
+        ]
 
 
 def response_graph(game: Game, *, better: bool = False) -> ResponseGraph:

@@ -6,9 +6,9 @@ exception is the social convention, which goes by that order on purpose.
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.random import Generator
@@ -16,13 +16,15 @@ from numpy.random import Generator
 from gametools.arrays import Array
 from gametools.errors import InputError, look_up
 from gametools.games.game import Game, require_game
-from gametools.solvers.equilibrium import FIELDS, Equilibrium, NashResult
+from gametools.solvers.equilibrium import FIELDS, Equilibrium, NashResult, equilibrium_rows
 from gametools.solvers.nash import nash
 from gametools.solvers.regret import Profile, evaluate_profile
 from gametools.solvers.selection.alpha_rank import alpha_rank
 from gametools.solvers.selection.logit import PathResult, logit, tracing
 from gametools.solvers.selection.risk_dominance import risk_dominates
 from gametools.solvers.selection.stochastic_stability import stochastically_stable
+from gametools.text.tables import Printed, TextPart
+from gametools.text.words import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,10 +32,11 @@ if TYPE_CHECKING:
 Rule = Callable[[Game, Sequence[Equilibrium]], list[bool]]
 
 _SAME_PLAY = 1e-7  # Probabilities this close are those of one equilibrium.
+_MOST_SHOWN = 6
 
 
-@dataclass(frozen=True)
-class Selection:
+@dataclass(frozen=True, repr=False)
+class Selection(Printed):
     """The candidates that a rule chose. Iterating gives the chosen ones.
 
     Attributes:
@@ -47,7 +50,9 @@ class Selection:
     rule: str
     chosen: tuple[int, ...]
     complete: bool
-    candidates: tuple[Equilibrium, ...] = field(repr=False)
+    candidates: tuple[Equilibrium, ...]
+    players: tuple[str, ...]
+    actions: tuple[tuple[str, ...], ...]
 
     def __iter__(self) -> Iterator[Equilibrium]:
         return (self.candidates[index] for index in self.chosen)
@@ -70,6 +75,24 @@ class Selection:
 
         table = pd.DataFrame(list(map(tuple, self.candidates)), columns=list(FIELDS))
         return table.assign(chosen=table.index.isin(self.chosen))
+
+    def printed(self) -> list[TextPart]:
+        among = f"among {counted(len(self.candidates), 'candidate')}"
+        more = " There may be others." * (not self.complete)
+        return [f"The rule {self.rule} chooses {self.text}, {among}.{more}"]
+
+    @property
+    def text(self) -> str:
+        """The chosen equilibria, by the names of their actions."""
+        names: dict[str, Any] = {"players": self.players, "actions": self.actions}
+        shown = NashResult(tuple(self)[:_MOST_SHOWN], False, **names)
+        _, *rows = equilibrium_rows(shown, range(len(shown)), _MOST_SHOWN)
+        texts = [
+            f"({(', ' if one.is_pure else '; ').join(row[1:-1])})"
+            for one, row in zip(shown, rows, strict=True)
+        ]
+        more = len(self) - len(shown)
+        return " and ".join(texts + [f"{more:,} more"] * bool(more)) or "no equilibrium"
 
 
 def select(game: Game, rule: str, among: Iterable[Profile] | None = None) -> Selection:
@@ -103,7 +126,8 @@ def select(game: Game, rule: str, among: Iterable[Profile] | None = None) -> Sel
         marks = _heaviest(_CHAINS[rule](game), found)
     else:
         marks = _COMPARISONS[rule](game, found) if len(found) > 1 else [True] * len(found)
-    return Selection(rule, tuple(k for k, mark in enumerate(marks) if mark), complete, found)
+    chosen = tuple(k for k, mark in enumerate(marks) if mark)
+    return Selection(rule, chosen, complete, found, game.players, game.actions)
 
 
 def candidates(game: Game, among: Iterable[Profile] | None) -> tuple[tuple[Equilibrium, ...], bool]:

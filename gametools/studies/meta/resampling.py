@@ -14,7 +14,13 @@ from gametools.solvers.nash import nash
 from gametools.solvers.pure.nash import pure_nash
 from gametools.solvers.selection.alpha_rank import alpha_rank
 from gametools.text.numbers import percent_text
-from gametools.text.tables import TextCell, TextPart, TextTable, as_html, as_text, heading
+from gametools.text.tables import (
+    Printed,
+    TextCell,
+    TextPart,
+    TextTable,
+    heading,
+)
 from gametools.text.words import counted, printable
 
 Supports = tuple[tuple[int, ...], ...]
@@ -24,7 +30,7 @@ _LISTED = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Resampled:
+class Resampled(Printed):
     """What survives the sampling error. Each `holds` is a share of the resampled games.
 
     Attributes:
@@ -47,7 +53,7 @@ class Resampled:
     def to_pandas(self) -> pd.DataFrame:
         return self.equilibria.copy()
 
-    def _printed(self) -> list[TextPart]:
+    def printed(self) -> list[TextPart]:
         text = f"The share of {counted(self.count, 'resample')} in which each holds."
         text += " Only pure equilibria were looked for." * (not self.mixed)
         if self.fewest < FEW_SEEDS:
@@ -69,12 +75,6 @@ class Resampled:
             parts.append(TextTable([list(map(heading, titles)), *lines]))
             parts += [f"{len(rows) - _LISTED:,} more are left out."] * (len(rows) > _LISTED)
         return parts
-
-    def __repr__(self) -> str:
-        return as_text(self._printed())
-
-    def _repr_html_(self) -> str:
-        return as_html(self._printed())
 
 
 def resampled(

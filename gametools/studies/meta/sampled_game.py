@@ -18,7 +18,7 @@ from gametools.intervals import quantile
 from gametools.settings import as_number
 from gametools.studies.meta.resampling import Resampled, resampled
 from gametools.text.numbers import rounded_text
-from gametools.text.tables import as_html, as_text
+from gametools.text.tables import TextPart
 from gametools.text.words import counted, listed
 
 if TYPE_CHECKING:
@@ -126,11 +126,8 @@ class SampledGame(Game):
             rows, columns=[*columns, "player", "payoff", "error", "margin", "samples"]
         )
 
-    def __repr__(self) -> str:
-        return f"{super().__repr__()}\n\n{as_text([self._note])}"
-
-    def _repr_html_(self) -> str:
-        return super()._repr_html_() + as_html([self._note])
+    def printed(self) -> list[TextPart]:
+        return [*super().printed(), self._note]
 
     @property
     def _note(self) -> str:

@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gametools.analysis.selection.outcomes import OUTCOMES
 from gametools.intervals import CONFIDENCE, FEW_SEEDS, Estimate
 from gametools.studies.contests import Contest, Entrant, StudyResults
 from gametools.studies.entries import settings_text
+from gametools.studies.output.measures import MEASURES
 from gametools.studies.output.rows import TidyRow, diagnostics
 from gametools.text.markup import CaptionedTable
 from gametools.text.numbers import rounded_text
@@ -59,7 +61,7 @@ def findings(contest: Contest) -> Iterator[str]:
         )
     elif values and all(math.isinf(value) for value in values):
         never = contest.score.name == "converged_at"
-        yield "No run converged." if never else f"No run has a value of {contest.score.name}."
+        yield "No run converged." if never else f"No run has a value of {score_words(contest)}."
     elif len(contest.entrants) > 1:
         yield _verdict(contest)
     for learner, reason in contest.refused.items():
@@ -73,6 +75,12 @@ def findings(contest: Contest) -> Iterator[str]:
             )
         if failed := sum(tried.failed for tried in entrant.candidates):
             yield f"{entrant.learner} failed in {counted(failed, 'tuning run')}."
+
+
+def score_words(contest: Contest) -> str:
+    """What the score is. A measure such as `exploitability_upper` is put in words."""
+    name, description = contest.score.name, contest.score.description
+    return description.replace(name, f"“{MEASURES[name]}”") if name in MEASURES else description
 
 
 def score_text(value: float) -> str:
@@ -107,7 +115,7 @@ def _scores(contest: Contest) -> CaptionedTable:
     tuned = any(entrant.candidates for entrant in contest.entrants)
     headings = ["Learner", "Median score", "Converged", *(["Tried", "Chosen"] if tuned else [])]
     better = "Higher" if contest.score.higher_is_better else "Lower"
-    caption = f"Score: {contest.score.description}. {better} is better."
+    caption = f"Score: {score_words(contest)}. {better} is better."
     return CaptionedTable(caption, [headings, *map(row, contest.entrants)])
 
 
@@ -128,7 +136,14 @@ def _diagnostics(contest: Contest) -> CaptionedTable:
         for one in contest.entrants
     ]
     measures = dict.fromkeys(name for column in columns for name in column)
-    rows = [[name, *(column.get(name, "") for column in columns)] for name in measures]
+    if not contest.own_test:  # Converging then means that the policy stopped changing.
+        measures.pop("policy_settled_at", None)
+    if all(column.get("tol", "0") == "0" for column in columns):
+        measures.pop("tol", None)
+    rows = [
+        [MEASURES.get(name, name), *(column.get(name, "") for column in columns)]
+        for name in measures
+    ]
     headings = ["", *(entrant.learner for entrant in contest.entrants)]
     return CaptionedTable(
         "Diagnostics: medians over the seeds, or the commonest answer.", [headings, *rows]
@@ -148,6 +163,8 @@ def _typical(row: TidyRow, seeds: int) -> str:
             "" if row["seeds"] == seeds else f" (of {row['seeds']:,})"
         )
     answer = row["commonest"]
+    if row["measure"] == "outcome" and answer in OUTCOMES:
+        answer = OUTCOMES[answer].label
     text = answer if isinstance(answer, str) else "yes" if answer else "no"
     return text + ("" if row["count"] == seeds else f" ({row['count']:,} of {seeds:,})")
 

@@ -15,7 +15,13 @@ from gametools.games.policy import TablePolicy, checked_policy
 from gametools.games.stage_games import StageGames
 from gametools.solvers.markov.policy_evaluation import markov_chain, smallest_rewards
 from gametools.text.numbers import rounded_text
-from gametools.text.tables import TextCell, TextPart, TextTable, as_html, as_text, heading
+from gametools.text.tables import (
+    Printed,
+    TextCell,
+    TextPart,
+    TextTable,
+    heading,
+)
 from gametools.text.words import counted, printable
 
 if TYPE_CHECKING:
@@ -29,7 +35,7 @@ _COLUMNS = ["state", "name", "player", "action", "probability", "value"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class MarkovEquilibrium:
+class MarkovEquilibrium(Printed):
     """One stationary equilibrium: from no state can a player gain by any change of their own play.
 
     Attributes:
@@ -107,15 +113,9 @@ class MarkovEquilibrium:
             parts.append(f"Left out: {counted(more, 'more state')}.")
         return parts
 
-    def __repr__(self) -> str:
-        return as_text(self.printed())
-
-    def _repr_html_(self) -> str:
-        return as_html(self.printed())
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class MarkovEquilibria:
+class MarkovEquilibria(Printed):
     """The equilibria that `markov_equilibria` found. Index it, or iterate over it, like a list.
 
     Attributes:
@@ -181,12 +181,6 @@ class MarkovEquilibria:
             rows.append([heading(str(place)), *map(TextCell, texts)])
         parts: list[TextPart] = [self.headline, TextTable(rows)]
         return parts + [f"Left out: {len(self) - most:,} more."] * (len(self) > most)
-
-    def __repr__(self) -> str:
-        return as_text(self.printed())
-
-    def _repr_html_(self) -> str:
-        return as_html(self.printed())
 
 
 def values_text(values: Floats) -> str:

@@ -1,7 +1,5 @@
 """The words for each measure of a study. A user's own measure keeps the name that they gave it."""
 
-import re
-
 MEASURES = {
     "final_return": "Mean return at the end",
     "final_length": "Steps in an episode at the end",
@@ -39,13 +37,3 @@ MEASURES = {
     "exploitability_lower": "Gain from changing a whole policy alone, at least",
     "exploitability_upper": "Gain from changing a whole policy alone, at most",
 }
-
-
-def in_words(text: str) -> str:
-    """A sentence, with the names of measures such as `exploitability_upper` put in words."""
-
-    def words(found: re.Match[str]) -> str:
-        known = MEASURES.get(found[0])
-        return f"“{known}”" if known else found[0]
-
-    return re.sub(r"\b[a-z]+(?:_[a-z]+)+\b(?!=)", words, text)
