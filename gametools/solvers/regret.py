@@ -24,7 +24,7 @@ from gametools.games.joint_actions import (
 from gametools.games.probabilities import SLACK
 from gametools.games.stage_games import StageGames
 from gametools.solvers.equilibrium import Equilibrium
-from gametools.solvers.numerics.decimals import whole_numbers
+from gametools.solvers.numerics.decimals import whole_games, whole_numbers
 from gametools.solvers.table_regret import TableRegret, table_regret
 from gametools.text.numbers import exact_text
 from gametools.text.tables import Printed, TextPart, text_table
@@ -123,6 +123,24 @@ def evaluate_in_floats(game: Game, strategies: Sequence[Floats]) -> Equilibrium 
     payoffs = tuple(float(own @ mix) for own, mix in zip(values, strategies, strict=True))
     gain = max(0.0, *(float(own.max()) - paid for own, paid in zip(values, payoffs, strict=True)))
     return Equilibrium(tuple(tuple(own.tolist()) for own in strategies), payoffs, gain)
+
+
+def payoffs_and_gains(whole: Array, units: Array, chances: Floats) -> tuple[Floats, Floats]:
+    """(games, players) each, rounded only at the end, for the output of `whole_games`.
+
+    `chances` has every player's strategy end to end, and every action is legal.
+    """
+    weights = np.split(whole_games(chances)[0], np.cumsum(whole.shape[2:-1]), axis=1)
+    totals = [own.sum(axis=1) for own in weights]
+    units, payoffs, gains = units * math.prod(totals), [], []
+    for player, own in enumerate(weights):
+        values = action_values(whole[:, player], weights, player)
+        payoffs.append((values * own).sum(axis=1))
+        gains.append(values.max(axis=1) * totals[player] - payoffs[-1])
+    try:
+        return as_floats((payoffs / units).T), as_floats((gains / units).T)
+    except OverflowError:
+        raise InputError("This needs payoffs that fit a float (below 1.8e308).") from None
 
 
 def correlated_regret(game: Game, distribution: Any, *, coarse: bool = False) -> Regret:

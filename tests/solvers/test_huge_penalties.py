@@ -126,6 +126,35 @@ def test_the_stage_solver_finds_the_best_correlated_equilibrium(penalty):
     assert joint[:2, :2] == pytest.approx(np.array([[0.5, 0.25], [0.25, 0]]))
 
 
+def test_scattered_penalties_hide_no_better_pure_equilibrium():
+    p = -1e9
+    first = [[p, p, 6, p], [1, 1, 5, p], [5, 4, 0, 6], [4, 2, 5, 5]]
+    second = [[5, 9, p, p], [2, p, 1, 2], [9, 9, 1, p], [5, p, 7, 9]]
+    assert solved(stage_correlated((4, 4)), np.array([first, second]))[2, 0] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("penalty", [-1e6, -1e15])
+def test_the_stage_solver_reaches_the_exact_optimum_among_scattered_penalties(penalty):
+    for seed in range(12):
+        payoffs = scattered(seed, (2, 2, 3), penalty).round(2)
+        best = float(sum(gt.correlated(gt.Game(payoffs)).payoffs))
+        joint = solved(stage_correlated((2, 2, 3)), payoffs)
+        assert (joint * payoffs).sum() > best - 1e-4 * max(1, abs(best))
+        assert relative_regret(payoffs, joint) < 1e-6
+
+
+@pytest.mark.parametrize("solve", [gt.logit, gt.tracing])
+def test_paths_end_at_equilibria_among_scattered_penalties(solve):
+    p = -1e9
+    known = [[[7, 4, p], [9, 0, 5], [p, 8, p]], [[3, 4, 5], [p, 3, 1], [3, 6, 5]]]
+    games = np.array([known, *(scattered(seed, (3, 3), p).round(2) for seed in range(15))])
+    found = solve(gt.StageGames(games))
+    assert found.complete.all()
+    for payoffs, *ends in zip(games, *found.strategies, strict=True):
+        listed = [one.probabilities for one in gt.nash(gt.Game(payoffs))]
+        assert any(np.allclose(ends, one, rtol=1e-5, atol=0) for one in listed)
+
+
 @penalties
 @pytest.mark.parametrize(
     ("objective", "coarse"), [("welfare", 0), ("entropy", 0), ("welfare", 1), ("entropy", 1)]

@@ -189,3 +189,11 @@ def test_tracing_goes_on_until_its_limit_is_clear():
     # The second player gains 2 by action 1, unless the first plays 0, when it loses 1e9.
     assert found.complete and found.strategies[0][0] == pytest.approx(2e-9, rel=1e-6)
     assert found.strategies[1] == pytest.approx([0, 1 / 3, 2 / 3])
+
+
+def test_a_path_that_rounding_blurs_still_ends_at_an_equilibrium():
+    # Against uniform play all three rows pay alike, and so do they all along the path.
+    game = gt.Game([[[2, 1, 1], [0, 2, 2], [1, 2, 1]], [[0, 2, 1], [2, 0, 1], [2, 0, 1]]])
+    for found in (gt.logit(game), gt.tracing(game)):
+        assert found.complete and found.regret < 1e-12
+        assert found.strategies[0][0] == pytest.approx(1 / 2)

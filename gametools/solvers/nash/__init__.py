@@ -39,6 +39,7 @@ from gametools.text.numbers import payoff_text
 METHODS = ("auto", "vertex-enumeration", "support-enumeration", "lemke-howson", "minimax")
 DEFAULT_BUDGET = 10.0
 DEFAULT_TABLE_BUDGET = 600.0
+_LEAST_BUDGET = 1.0  # With more players, a small game's untimed search may take this long.
 _MOST_PROBABILITIES = 10**7  # In a list of pure equilibria.
 _MOST_DOMINANCE_WORK = 2**29  # Comparisons in one round.
 _MOST_RANKED = 2**16  # Fractions, which dominance must sort first.
@@ -112,7 +113,9 @@ def nash(
     budget = checked_seconds(budget, "budget")
     if settle not in (None, True, False):
         raise InputError(f"settle must be True, False or None, not {settle!r:.40}.")
-    batch = method in ("auto", "vertex-enumeration")
+    batch = method in ("auto", "vertex-enumeration") and (
+        len(shape) == 2 or budget >= _LEAST_BUDGET
+    )
     if batch and isinstance(x, Game) and (quick := solve_small(x)) is not None:
         return quick
 

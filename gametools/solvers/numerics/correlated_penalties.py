@@ -19,7 +19,8 @@ from gametools.solvers.numerics.correlated_programme import (
 
 _HUGE = 1e3  # Payoffs this many times those that are played can spoil an answer.
 _SAME = 1e-7  # In such a game, smaller shares of the payoffs being compared count as zero.
-_MOST_CAPPED_TRIES = 40
+_MOST_CAPPED_TRIES = 12
+_STARTS = 16  # Of 2,700 games with scattered penalties, two starts left 6 short, and six left 3.
 
 
 @kernel
@@ -41,19 +42,42 @@ def has_huge_penalty(work: Workspace, payoffs: Floats, joint: Floats, size: int)
 def solve_with_caps(
     work: Workspace, payoffs: Floats, legal: Bools, joint: Floats, size: int
 ) -> bool:
-    """Solve again with huge entries capped, until no better equilibrium turns up.
+    """Solve again with huge entries capped, from several starts. Keeps the best in `joint`.
+
+    Returns whether that is an equilibrium. It draws no random numbers, so it does not change a run
+    whose answers were right already.
+    """
+    copy_cells(joint, work.candidate)
+    best = _improve(work, payoffs, legal, joint, size, -np.inf)
+    if best > -np.inf and not _has_threat(work, payoffs, legal, size):
+        return True
+    for start in range(_STARTS):
+        for k in range(size):
+            # Each cell's chance is taken to be of the usual size, or as small as a threat's. The
+            # first two starts take all alike, and the rest toss the bits of the tie breakers.
+            coin = start if start < 2 else int(work.bonuses[k] * 2.0 ** (40 + start)) % 2
+            work.weights[k] = _threat_weight(work, payoffs, legal, k) if coin else 1.0
+        _solve_weighted(work, payoffs, legal, joint, size)
+        best = _improve(work, payoffs, legal, joint, size, best)
+    return best > -np.inf
+
+
+@kernel(inline=False)
+def _improve(
+    work: Workspace, payoffs: Floats, legal: Bools, joint: Floats, size: int, best: float
+) -> float:
+    """Go on from the candidate until no better equilibrium turns up. Returns the best's value.
 
     Each probability is counted in units of its last value, and entries far above the payoffs that
-    were played are capped. Returns whether `joint` ends as an equilibrium. It draws no random
-    numbers, so it does not change a run whose answers were right already.
+    were played are capped.
     """
-    best, goals = -np.inf, len(payoffs)
-    copy_cells(joint, work.candidate)
+    # One that displaces another start's answer must not owe its lead to the tolerance.
+    goals, slack = len(payoffs), _SAME if best == -np.inf else _SAME / 100
     for _ in range(_MOST_CAPPED_TRIES):
         holds, scale = True, 0.0
         for player in range(len(payoffs)):
             gain, compared = _gain(work, payoffs, legal, size, player)
-            holds &= gain <= _SAME * compared
+            holds &= gain <= slack * compared
             largest_met = _set_cap(work, payoffs, size, player, gain)
             scale = max(scale, largest_met) if _is_in_goal(work, player) else scale
         value = _set_levels(work, payoffs, work.candidate, size)
@@ -62,20 +86,57 @@ def solve_with_caps(
             copy_cells(work.candidate, joint)
         elif holds and (scale == 0 or work.caps[goals] <= 10 * _HUGE * scale):
             break
-        if best > -np.inf:
-            _set_levels(work, payoffs, joint, size)
         work.caps[goals] = _HUGE * scale or work.caps[goals]
         for k in range(size):
             work.weights[k] = work.candidate[work.cells[k]] or work.weights[k]
-        first_swap = write_goals(work, payoffs, size)
-        find_candidate(work, first_swap, write_swaps(work, payoffs, legal, size, first_swap), size)
-        total = 0.0
-        for k in range(size):
-            work.candidate[work.cells[k]] *= work.weights[k]
-            total += work.candidate[work.cells[k]]
-        for k in range(size):
-            work.candidate[work.cells[k]] /= total
-    return best > -np.inf
+        _solve_weighted(work, payoffs, legal, joint if best > -np.inf else work.candidate, size)
+    return best
+
+
+@kernel(inline=False)
+def _solve_weighted(
+    work: Workspace, payoffs: Floats, legal: Bools, base: Floats, size: int
+) -> None:
+    """Find the candidate that most improves on `base`, under the weights and the caps."""
+    _set_levels(work, payoffs, base, size)
+    first_swap = write_goals(work, payoffs, size)
+    find_candidate(work, first_swap, write_swaps(work, payoffs, legal, size, first_swap), size)
+    total = 0.0
+    for k in range(size):
+        work.candidate[work.cells[k]] *= work.weights[k]
+        total += work.candidate[work.cells[k]]
+    for k in range(size):
+        work.candidate[work.cells[k]] /= total
+
+
+@kernel
+def _has_threat(work: Workspace, payoffs: Floats, legal: Bools, size: int) -> bool:
+    """Whether some swap that can gain can also lose hugely, as none to a forbidden action can."""
+    for player in range(len(payoffs)):
+        for told in range(work.counts[player]):
+            for played in range(work.counts[player]):
+                shift, least, most = (played - told) * work.strides[player], 0.0, 0.0
+                for k in range(size if legal[player, played] else 0):
+                    cell = work.cells[k]
+                    if action_in(work, cell, player) == told:
+                        gain = payoffs[player, cell + shift] - payoffs[player, cell]
+                        least, most = min(least, gain), max(most, gain)
+                if most > 0 and -least > work.caps[player]:
+                    return True
+    return False
+
+
+@kernel
+def _threat_weight(work: Workspace, payoffs: Floats, legal: Bools, k: int) -> float:
+    """The chance of the k-th cell at which its huge entries weigh as much as usual payoffs."""
+    cell, weight = work.cells[k], 1.0
+    for player in range(len(payoffs)):
+        for played in range(work.counts[player]):
+            shift = (played - action_in(work, cell, player)) * work.strides[player]
+            entry = abs(payoffs[player, cell] - payoffs[player, cell + shift])
+            if legal[player, played] and entry > work.caps[player]:
+                weight = min(weight, work.caps[player] / _HUGE / entry)
+    return weight
 
 
 @kernel
@@ -105,10 +166,13 @@ def _gain(
 def _set_cap(work: Workspace, payoffs: Floats, size: int, player: int, gain: float) -> float:
     """Set a player's cap from their largest gain or payoff under the candidate, and return that."""
     cap = work.caps[player]
-    largest_met = min(gain, cap)
+    largest_met, smallest = min(gain, cap), np.inf
     for k in range(size):
+        smallest = min(smallest, abs(payoffs[player, work.cells[k]]) or np.inf)
         payoff = min(abs(payoffs[player, work.cells[k]]), cap / work.weights[k])
         largest_met = max(largest_met, work.candidate[work.cells[k]] * payoff)
+    if largest_met == 0 and smallest < np.inf:
+        largest_met = min(smallest, cap / _HUGE)
     work.caps[player] = _HUGE * largest_met or cap
     return float(largest_met)
 

@@ -1,15 +1,15 @@
 """One step along a curve of solutions: predict along the tangent, and correct by Newton's method.
 
-The linear algebra is the `Curve`'s own, so the same rule serves small compiled systems, dense ones
-and sparse ones.
+The linear algebra is the `Curve`'s own, so the same rule serves small compiled systems and
+sparse ones.
 """
 
 from typing import Protocol
 
 from gametools.jit import kernel
 
-_SHORTEST_STEP = 1e-12
-_NEWTON_STEPS = 8
+SHORTEST_STEP = 1e-12
+NEWTON_STEPS = 8
 
 
 class Curve(Protocol):
@@ -28,7 +28,7 @@ class Curve(Protocol):
 @kernel
 def advance(curve: Curve, step: float, reach: float) -> float:
     """Take a step, halving it until it succeeds. Returns its length, or 0 if the curve is lost."""
-    while step >= _SHORTEST_STEP:
+    while step >= SHORTEST_STEP:
         curve.predict(step)
         if bring_back(curve, step, reach) and curve.accept(step):
             return step
@@ -43,7 +43,7 @@ def bring_back(curve: Curve, step: float, reach: float) -> bool:
     It fails if the first correction is over `reach` times the step, or a later one is not halved.
     """
     allowed = reach * step
-    for _ in range(_NEWTON_STEPS):
+    for _ in range(NEWTON_STEPS):
         length = curve.correct(step)
         if not 0 < length < allowed:
             return length == 0

@@ -1,23 +1,26 @@
 """Equilibria that are picked by following a path: logit's principal branch, and tracing."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
+from functools import partial
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from gametools.arrays import Array, Floats
+from gametools.arrays import Array, Bools, Floats, Ints
 from gametools.errors import InputError
-from gametools.exact import as_floats, as_fraction, as_integers
+from gametools.exact import as_floats, as_fraction
+from gametools.games.checks import legal_cells
 from gametools.games.game import Game
 from gametools.games.stage_games import StageGames
 from gametools.solvers.equilibrium import Equilibrium, NashResult, equilibrium_rows
-from gametools.solvers.regret import evaluate_profile
-from gametools.solvers.selection.logit_path import LogitPath
-from gametools.solvers.selection.replicator import without_huge_penalties
-from gametools.solvers.selection.switches import each_game, strength_or_limit
+from gametools.solvers.numerics.decimals import whole_games
+from gametools.solvers.regret import payoffs_and_gains
+from gametools.solvers.selection.logit_path import LogitPaths
+from gametools.solvers.selection.switches import check_table_size, strength_or_limit
+from gametools.solvers.selection.tracing_path import PRIOR_PRECISIONS, TracingPaths
 from gametools.text.numbers import rounded_text
 from gametools.text.tables import (
     Printed,
@@ -33,8 +36,8 @@ if TYPE_CHECKING:
 
 MAX_ACTIONS = 400  # Of all players together.
 MAX_PAYOFFS = 1_000_000
-_PRIOR_PRECISION = 1e5  # Of the responses that stand in for best ones in tracing.
-_HUGE = Fraction(10**300)
+_NUMBERS_AT_ONCE = 2**16  # In the Jacobians of a batch, which then stay in the cache.
+_HUGE = 10**300
 _LISTED = 10
 
 
@@ -68,12 +71,12 @@ class Branch:
         return table
 
 
-class _End(NamedTuple):
-    """Where one game's path ended."""
+class _Ends(NamedTuple):
+    """Where the paths of a batch of games ended."""
 
-    play: Equilibrium
-    complete: bool
-    branch: Branch | None
+    chances: Floats  # (games, the actions of all players)
+    complete: Bools
+    branches: list[tuple[Floats, Floats, tuple[float, ...]]]  # Precisions, chances and forks.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -157,9 +160,9 @@ def logit(games: Game | StageGames, precision: float | None = None) -> PathResul
         [0.227, 0.773]
     """
     if (precision := strength_or_limit("precision", precision)) is None:
-        return _result(games, _logit_end, "The limit of the logit branch")
+        return _result(games, _logit_ends, "The limit of the logit branch")
     title = f"The logit equilibrium at precision {precision:g}"
-    return _result(games, lambda game: _logit_end(game, precision), title, precision)
+    return _result(games, partial(_logit_ends, precision=precision), title, precision)
 
 
 def tracing(games: Game | StageGames) -> PathResult:
@@ -179,90 +182,105 @@ def tracing(games: Game | StageGames) -> PathResult:
         >>> gt.tracing(gt.classic("stag-hunt")).strategies[0].tolist()
         [0.0, 1.0]
     """
-    return _result(games, _tracing_end, "The end of the tracing procedure from the uniform prior")
+    return _result(games, _tracing_ends, "The end of the tracing procedure from the uniform prior")
 
 
-def _logit_end(game: Game, precision: float | None = None) -> _End:
-    shortfalls, unit = _shortfalls(game)
-    largest = shortfalls.max() or unit
-    path = LogitPath(-as_floats(shortfalls / largest))
-    scale = Fraction(largest, unit)
-    scaled = math.inf if precision is None else float(min(as_fraction(precision) * scale, _HUGE))
-    chances, complete = path.follow_to(scaled)
-    per_unit = float(min(1 / scale, _HUGE))
-    branch = Branch(
-        precisions=path.precisions * per_unit,
-        strategies=_with_illegal(game, path.chances),
-        bifurcations=tuple(at * per_unit for at in path.bifurcations),
-        players=game.players,
-        actions=game.actions,
+def _logit_ends(shortfalls: Array, units: Array, precision: float | None = None) -> _Ends:
+    flat = shortfalls.reshape(len(units), -1)
+    largest = np.where((most := flat.max(axis=1)) == 0, units, most)
+    paths = LogitPaths(-as_floats(flat / largest[:, None]).reshape(shortfalls.shape))
+    scaled = np.full(len(units), math.inf)
+    if precision is not None:
+        above, below = as_fraction(precision).as_integer_ratio()
+        scaled = _capped_ratios(largest * above, units * below)
+    chances, complete = paths.follow_to(scaled)
+    parts = zip(
+        paths.branches(), paths.bifurcations, _capped_ratios(units, largest).tolist(), strict=True
     )
-    return _End(evaluate_profile(game, _with_illegal(game, chances)), complete, branch)
+    branches = [
+        (precisions * unit, passed, tuple([at * unit for at in forks]))
+        for (precisions, passed), forks, unit in parts
+    ]
+    return _Ends(chances, complete, branches)
 
 
-def _tracing_end(game: Game) -> _End:
-    """With weight t on actual play, the precision is in proportion to t / (1 - t)."""
-    shortfalls, _ = _shortfalls(game)
-    payoffs, biases = np.zeros(shortfalls.shape), []
-    for player, own in enumerate(shortfalls):
-        payoffs[player] = -as_floats(own / (own.max() or 1))
-        totals = np.moveaxis(own, player, 0).reshape(own.shape[player], -1).sum(axis=1)
-        behind = as_floats((totals - totals.min()) / ((own.max() or 1) * own.size // len(totals)))
-        usual = -without_huge_penalties(payoffs[player].ravel()).min() or 1
-        biases.append(-_PRIOR_PRECISION * behind / usual)
-        payoffs[player] /= usual
-    path = LogitPath(payoffs / (-payoffs.min() or 1), np.concatenate(biases))
-    chances, complete = path.follow_to(math.inf)
-    return _End(evaluate_profile(game, _with_illegal(game, chances)), complete, None)
+def _tracing_ends(shortfalls: Array, units: Array) -> _Ends:
+    chances, complete = (
+        np.zeros((len(units), sum(shortfalls.shape[2:]))),
+        np.zeros(len(units), bool),
+    )
+    for prior_precision in PRIOR_PRECISIONS:
+        if len(left := np.flatnonzero(~complete)):
+            paths = TracingPaths(shortfalls[left], prior_precision)
+            chances[left], complete[left] = paths.follow_to(np.full(len(left), math.inf))
+    return _Ends(chances, complete, [])
 
 
-def _shortfalls(game: Game) -> tuple[Array, int]:
-    """How far each legal payoff is below a best response's, in integers, and how many make 1."""
-    legal = game.legal_subgame
-    if sum(legal.shape) > MAX_ACTIONS or legal.payoffs.size > MAX_PAYOFFS:
-        raise InputError(
-            f"This is limited to {MAX_ACTIONS} actions among all players, and {MAX_PAYOFFS:,} "
-            f"payoffs, which a {shape_text(legal.shape)} game is past."
-        )
-    payoffs, unit = as_integers(legal.payoffs)
-    return np.array([own.max(axis=k, keepdims=True) - own for k, own in enumerate(payoffs)]), unit
+def _capped_ratios(above: Array, below: Array) -> Floats:
+    return as_floats(np.minimum(above, below * _HUGE) / below)
 
 
-def _with_illegal(game: Game, chances: Floats) -> tuple[Floats, ...]:
-    """Each player's (..., ai), from the chances (..., legal actions) of all players end to end."""
-    masks = game.legal or [np.ones(count, bool) for count in game.shape]
-    whole = np.zeros((*chances.shape[:-1], sum(game.shape)))
-    whole[..., np.concatenate(masks)] = chances
-    return tuple(np.split(whole, np.cumsum(game.shape)[:-1], axis=-1))
-
-
-@np.errstate(under="ignore", over="ignore", invalid="ignore")  # A wild step is just tried again.
+@np.errstate(all="ignore")  # A wild step is just tried again.
 def _result(
     source: Game | StageGames,
-    solve: Callable[[Game], _End],
+    solve: Callable[[Array, Array], _Ends],
     title: str,
     precision: float | None = None,
 ) -> PathResult:
-    ends, is_one = [solve(game) for game in each_game(source)], isinstance(source, Game)
-
-    def gathered(values: Sequence[Any], *shape: int) -> Any:
-        array = as_floats(np.array(values, object)).reshape(len(ends), *shape)
-        return array[0] if is_one else array
-
+    """`solve` takes whole shortfalls below a best response, and how many of those make 1."""
+    games, is_one = StageGames.of(source), isinstance(source, Game)
+    check_table_size(games)
+    parts = [slice(*pair) for pair in pairwise(accumulate(games.shape, initial=0))]
+    chances, complete = np.zeros((len(games), sum(games.shape))), np.zeros(len(games), bool)
+    payoffs, gains = np.zeros((2, len(games), len(parts)))
+    branches: list[Branch | None] = [None] * len(games)
+    for states, legal, actions in _legal_batches(games):
+        whole, units = whole_games(legal)
+        best = [whole[:, k].max(axis=1 + k, keepdims=True) - whole[:, k] for k in range(len(parts))]
+        ends = solve(np.stack(best, axis=1), units)
+        chances[states[:, None], actions], complete[states] = ends.chances, ends.complete
+        payoffs[states], gains[states] = payoffs_and_gains(whole, units, ends.chances)
+        for state, own, (precisions, passed, forks) in zip(
+            states, actions, ends.branches, strict=False
+        ):
+            if len(own) < chances.shape[1]:
+                passed, legal_only = np.zeros((len(passed), chances.shape[1])), passed
+                passed[:, own] = legal_only
+            strategies = tuple([passed[:, part] for part in parts])
+            branches[state] = Branch(precisions, strategies, forks, games.players, games.actions)
+    which = 0 if is_one else slice(None)
     return PathResult(
-        strategies=tuple(
-            gathered([end.play.strategies[player] for end in ends], count)
-            for player, count in enumerate(source.shape)
-        ),
-        payoffs=gathered([end.play.payoffs for end in ends], len(source.shape)),
-        regret=float(ends[0].play.regret) if is_one else gathered([e.play.regret for e in ends]),
-        complete=ends[0].complete if is_one else np.array([end.complete for end in ends], bool),
+        strategies=tuple(chances[which, part] for part in parts),
+        payoffs=payoffs[which],
+        regret=float(gains.max()) if is_one else gains.max(axis=1),
+        complete=bool(complete[0]) if is_one else complete,
         precision=precision,
-        branch=ends[0].branch if is_one else tuple(end.branch for end in ends),
+        branch=branches[0] if is_one else tuple(branches),
         title=title,
         players=source.players,
         actions=source.actions,
     )
+
+
+def _legal_batches(games: StageGames) -> Iterator[tuple[Ints, Array, Ints]]:
+    """States with as many legal actions, their legal payoffs, and those actions end to end."""
+    masks = games.legal or [np.ones((len(games), count), bool) for count in games.shape]
+    groups: dict[tuple[int, ...], list[int]] = {}
+    for state, shape in enumerate(zip(*(own.sum(axis=1).tolist() for own in masks), strict=True)):
+        groups.setdefault(shape, []).append(state)
+    for shape, members in groups.items():
+        if sum(shape) > MAX_ACTIONS or len(shape) * math.prod(shape) > MAX_PAYOFFS:
+            raise InputError(
+                f"This is limited to {MAX_ACTIONS} actions among all players, and {MAX_PAYOFFS:,} "
+                f"payoffs, which a {shape_text(shape)} game is past."
+            )
+        size = max(1, _NUMBERS_AT_ONCE // max(sum(shape) ** 2, games.payoffs_per_state))
+        for states in np.array_split(members, math.ceil(len(members) / size)):
+            payoffs, own = games.store.payoffs_of(states), [mask[states] for mask in masks]
+            if games.legal:
+                payoffs = payoffs[np.broadcast_to(legal_cells(own)[:, None], payoffs.shape)]
+            actions = np.hstack(own).nonzero()[1].reshape(len(states), -1)
+            yield states, payoffs.reshape(len(states), len(shape), *shape), actions
 
 
 def _forks(branch: Branch) -> str:

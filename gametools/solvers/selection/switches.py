@@ -66,13 +66,17 @@ def each_game(source: Game | StageGames) -> list[Game] | StageGames:
     """The games to solve, one by one."""
     if isinstance(source, Game):
         return [source]
-    games = StageGames.of(source)
+    check_table_size(games := StageGames.of(source))
+    return games
+
+
+def check_table_size(games: StageGames) -> None:
+    """Refuse a table that would take too long."""
     if len(games) * games.payoffs_per_state > MAX_TABLE_PAYOFFS:
         raise InputError(
             f"This is limited to {MAX_TABLE_PAYOFFS:,} payoffs, which these {len(games):,} states "
             "are past. Solve some of them with games.take(states)."
         )
-    return games
 
 
 def over_legal_cells(

@@ -18,10 +18,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from gametools.arrays import Bools, Floats
+from gametools.arrays import Bools, Floats, Ints
+from gametools.solvers.mixed_payoffs import MixedPayoffs
 from gametools.solvers.nash.budget import Budget, OutOfTimeError
-from gametools.solvers.numerics.mixed_payoffs import MixedPayoffs
-from gametools.solvers.numerics.path_following import follow_path
+from gametools.solvers.numerics.path_following import Paths
 from gametools.solvers.regret import action_values
 
 _END = math.log(1e-5)  # Of log t.
@@ -36,12 +36,12 @@ def follow_barrier_path(payoffs: Floats, rng: Generator, budget: Budget) -> list
     Raises `OutOfTimeError` if there is no time to start.
     """
     system = _System(payoffs, rng, budget)
-    point = start = np.concatenate([system.prior - 1, np.ones(len(payoffs)), [0.0]])
-    falling_t = -np.eye(len(start))[-1]
-    with suppress(OutOfTimeError):
-        for point in follow_path(system, start, falling_t, _MOST_STEPS):
-            if point[-1] < _END:
-                break
+    point = np.concatenate([system.prior - 1, np.ones(len(payoffs)), [0.0]])
+    with suppress(OutOfTimeError), np.errstate(invalid="ignore"):
+        path = Paths(system, point[None], -np.eye(len(point))[-1], _MOST_STEPS)
+        point = path.points[0]
+        while path.going[0] and point[-1] >= _END:
+            path.advance()
     chances, slacks = system.chances_and_slacks(point)
     endings = []
     with suppress(OutOfTimeError):
@@ -68,8 +68,16 @@ class _System(MixedPayoffs):
         # A solve cannot be stopped, so none is begun that might overrun.
         self._check_time = partial(budget.check, _SOLVE_SECONDS * sum(payoffs.shape[1:]) ** 3)
         self._check_time()
-        super().__init__(payoffs)
+        super().__init__(payoffs[None])
         self.prior = np.concatenate(self.strategies(1 + rng.random(len(self.owners))))
+
+    def strategies(self, chances: Floats) -> list[Floats]:
+        """Each player's part, scaled to sum to 1."""
+        return [chances[part] / chances[part].sum() for part in self.parts]
+
+    def payoffs_at(self, chances: Floats) -> list[Floats]:
+        """The one game's `values_and_slopes`."""
+        return [own[0] for own in self.values_and_slopes(chances[None], np.zeros(1, np.int64))]
 
     def chances_and_slacks(self, point: Floats) -> tuple[Floats, Floats]:
         difference, product = point[: len(self.prior)], math.exp(2 * point[-1]) * self.prior
@@ -77,12 +85,13 @@ class _System(MixedPayoffs):
         chances = np.where(difference > 0, larger, product / larger)
         return chances, product / chances
 
-    def linearise(self, point: Floats) -> tuple[Floats, Floats]:
-        """The residual of each equation, and its Jacobian."""
+    def linearise(self, points: Floats, curves: Ints) -> tuple[Floats, Floats]:
+        """The residual of each equation, and its Jacobian, on the one curve."""
+        (point,) = points
         self._check_time()
         actions, t = len(self.prior), math.exp(point[-1])
         chances, slacks = self.chances_and_slacks(point)
-        values, slopes = self.values_and_slopes(chances)
+        values, slopes = self.payoffs_at(chances)
         earning = (1 - t) * values + slacks - self.owners @ point[actions:-1]
         by_chance = np.vstack([(1 - t) * slopes, self.owners.T])
         by_slack = np.eye(*by_chance.shape)
@@ -92,11 +101,13 @@ class _System(MixedPayoffs):
         jacobian[:actions, actions:-1] = -self.owners
         jacobian[:, -1] = (by_chance + by_slack) @ (2 * chances * slacks / total)
         jacobian[:actions, -1] -= t * values
-        return np.concatenate([earning, chances @ self.owners - 1]), jacobian
+        return np.concatenate([earning, chances @ self.owners - 1])[None], jacobian[None]
 
-    def tolerance(self, point: Floats) -> float:
-        """The largest residual on the path. It shrinks with t^2, as the products p * r do."""
-        return max(1e-5 * math.exp(2 * point[-1]), 1e-14)
+    def is_met(self, residuals: Floats, points: Floats) -> Bools:
+        """The largest residual on the path shrinks with t^2, as the products p * r do."""
+        return np.asarray(
+            abs(residuals).max(1) < np.maximum(1e-5 * np.exp(2 * points[:, -1]), 1e-14)
+        )
 
     def settle(self, start: Floats, support: Bools) -> list[Floats]:
         """Make the supported actions tie, by Gauss-Newton steps, which allow a singular system.
@@ -106,7 +117,7 @@ class _System(MixedPayoffs):
         chances, owners = start * support, self.owners[support]
         for _ in range(20):
             self._check_time()
-            values, slopes = self.values_and_slopes(chances)
+            values, slopes = self.payoffs_at(chances)
             jacobian = np.block(
                 [[slopes[support][:, support], -owners], [owners.T, 0 * owners.T @ owners]]
             )

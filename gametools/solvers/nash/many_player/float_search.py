@@ -37,7 +37,7 @@ from gametools.solvers.regret import evaluate_profile
 
 SMALL_CELLS = 27  # The effort is not known in advance, so a larger game is taken to need a lot.
 _EFFORT_PER_CALL = 100_000
-_MOST_PAUSES = 50  # In one small game. A longer search needs a time limit.
+_MOST_PAUSES = 10  # In one small game. A longer search needs a time limit.
 _LARGEST_DENOMINATOR = 10**6
 _isolate = native_for_one_type(isolate_equilibria)
 
