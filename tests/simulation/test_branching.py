@@ -43,6 +43,12 @@ LISTED = [
     lambda rng: (rng.random() > np.array([0.2, 0.5, 0.9])).sum(),
     lambda rng: 1 - 2 * rng.uniform(-1, 3) >= 0,
     lambda rng: rng.binomial(3, 0.2),
+    lambda rng: bool(~(rng.random() < np.float64(0.3))),  # NumPy's ~ is "not", and its + is "or".
+    lambda rng: int(((two := rng.random(2))[0] < 0.5) + (two[1] < 0.5)),
+    lambda rng: (rng.random() * np.int64(2) < 1) + (rng.uniform() < 0.5),
+    lambda rng: (rng.random() < 0.3) + (rng.uniform() < 0.5),
+    lambda rng: rng.integers(0.5, 3.2),
+    lambda rng: rng.integers(np.int8(-100), np.int8(100)) // 100,
 ]
 
 
@@ -72,6 +78,11 @@ def swallowing(rng):
         lambda rng: int(3 * rng.random()),
         lambda rng: rng.random() < rng.random(),
         lambda rng: np.random.default_rng(rng).integers(2),
+        lambda rng: rng.integers(2) if isinstance(rng, np.random.Generator) else 0,
+        lambda rng: isinstance(rng.random(), float),
+        lambda rng: rng.choice(3, p=[0.7, 0.5, -0.2]),  # NumPy refuses these three.
+        lambda rng: rng.binomial(2, 1.2),
+        lambda rng: rng.uniform(1, 0) < 0.5,
         lambda rng: rng.integers(10**9),
         lambda rng: tuple(rng.permutation(30)),
     ],

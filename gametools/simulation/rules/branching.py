@@ -69,6 +69,8 @@ class BranchingGenerator:
                 self.fail()
             self.chance /= weights
             return self._taken(weights)
+        if not all(weight >= 0 for weight in weights):
+            self.fail()
         possible = [place for place, weight in enumerate(weights) if weight > 0]
         place = possible[self._taken(len(possible))]
         self.chance *= weights[place] / math.fsum(weights)
@@ -97,13 +99,18 @@ class BranchingGenerator:
         endpoint: bool = False,
     ) -> Any:
         low, high = (0, low) if high is None else (low, high)
-        if size is None and type(low) is type(high) is int:
-            return np.dtype(dtype).type(low + self.branch(high - low + endpoint))
+        if size is None and np.isscalar(low) and np.isscalar(high):
+            kind = dtype if dtype in (int, bool) else np.dtype(dtype).type
+            return kind(self._between(low, high, endpoint))
         lows, highs = _each(size, low, high)
         drawn = np.zeros(lows.shape, dtype)
         for place in np.ndindex(lows.shape):
-            drawn[place] = lows[place] + self.branch(int(highs[place] - lows[place]) + endpoint)
+            drawn[place] = self._between(lows[place], highs[place], endpoint)
         return drawn[()]
+
+    def _between(self, low: Any, high: Any, endpoint: bool) -> int:
+        """NumPy cuts off any fraction of either end."""
+        return int(low) + self.branch(int(high) - int(low) + endpoint)
 
     def choice(self, a: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
         values = np.asarray(a)
@@ -141,11 +148,16 @@ class BranchingGenerator:
         drawn = np.empty(lows.shape, object)
         for place in np.ndindex(lows.shape):
             least, most = float(lows[place]), float(highs[place])
-            drawn[place] = _Undecided(self, [0.0, 1.0], most - least, least)
+            if not 0 < most - least < math.inf:
+                self.fail()
+            span = np.float64(most - least) if lows.ndim else most - least
+            drawn[place] = _Undecided(self, [0.0, 1.0], span, least)
         return drawn[()]
 
     def __getattr__(self, name: str) -> NoReturn:
         self.fail()
+
+    __class__ = property(fail)  # So `isinstance` cannot send a function down another road.
 
 
 def _each(size: Any, *arguments: Any) -> Sequence[Any]:
@@ -156,7 +168,11 @@ def _each(size: Any, *arguments: Any) -> Sequence[Any]:
 
 
 class _Undecided:
-    """`scale * u + shift`, for a uniform `u` of which only the `ends` of its range are known."""
+    """`scale * u + shift`, for a uniform `u` of which only the `ends` of its range are known.
+
+    Its `scale` or `shift` is NumPy's float if the real number would be. A comparison then gives
+    NumPy's truth value too, for which `~` and `+` mean other things than for Python's.
+    """
 
     __array_ufunc__ = None  # NumPy then leaves a comparison to this class.
 
@@ -171,10 +187,12 @@ class _Undecided:
         if isinstance(other, np.ndarray):
             return np.array([self < own for own in other.flat]).reshape(other.shape)
         low, high = self._ends
-        edge = min(max((self._number(other) - self._shift) / self._scale, low), high)
+        exact = (self._number(other) - self._shift) / self._scale
+        edge = min(max(float(exact), low), high)
         is_above = self._rng.branch([edge - low, high - edge])
         self._ends[1 - is_above] = edge  # Every number that was made from this one shares them.
-        return bool(is_above) == (self._scale < 0)
+        is_less = bool(is_above) == bool(self._scale < 0)
+        return np.bool_(is_less) if isinstance(exact, np.generic) else is_less
 
     def __gt__(self, other: Any) -> Any:
         return (self < other) ^ True
@@ -202,9 +220,10 @@ class _Undecided:
     def _number(self, other: Any) -> float:
         if not isinstance(other, Real) or math.isnan(other):
             self._rng.fail()
-        return float(other)
+        return np.float64(other) if isinstance(other, np.generic) else float(other)
 
     def _needs_its_value(self, *arguments: Any) -> Any:
         self._rng.fail()
 
-    __float__ = __bool__ = __eq__ = __hash__ = __repr__ = __getattr__ = _needs_its_value
+    __float__ = __int__ = __bool__ = __eq__ = __hash__ = __repr__ = __getattr__ = _needs_its_value
+    __class__ = property(_needs_its_value)
