@@ -42,6 +42,13 @@ def check_text_size(size: int) -> None:
         raise InputError(f"A text file holds at most {MAX_TEXT_BYTES // 2**20} MiB. Use .npz.")
 
 
+_OTHER_WORDS = {
+    "start": ("init", "first_state", "s0"),
+    "terminal": ("absorbing", "is_terminal", "final_state", "end_state", "done"),
+    "legal": ("allowed", "avail"),
+}
+
+
 def refuse_misspellings(kind: str, ignored: Iterable[str], missing: Collection[str]) -> None:
     """Refuse an `ignored` name that looks like one of the `missing` ones.
 
@@ -50,7 +57,8 @@ def refuse_misspellings(kind: str, ignored: Iterable[str], missing: Collection[s
     """
     for name in ignored:
         meant = get_close_matches(name.lower(), missing, cutoff=0.8)
-        if meant := meant or [word for word in missing if name.lower().startswith(word)]:
+        starts = {word: (word, *_OTHER_WORDS.get(word, ())) for word in missing}
+        if meant := meant or [word for word in missing if name.lower().startswith(starts[word])]:
             raise InputError(
                 f"The {kind} {name!r:.40} would be ignored. Did you mean {meant[0]!r}? "
                 "If not, rename it."

@@ -96,6 +96,8 @@ def moves(first):
     [
         ({"discount": None}, "no key `discount`"),
         ({"terminal": None, "terminals": [2]}, "Did you mean 'terminal'"),
+        ({"terminal": None, "absorbing": [2]}, "Did you mean 'terminal'"),
+        ({"start": None, "initial_state": 1}, "Did you mean 'start'"),
         ({"start": "gate"}, "start has 'gate', which is no state's name"),
         ({"transitions": moves({"3": 1})}, r"transitions\[0\]\[0\] has '3'"),
         ({"transitions": moves({"out": 0.5, "2": 0.5})}, "gives one state twice"),

@@ -28,6 +28,8 @@ COSTS = {"cost", "costs", "loss", "losses", "penalty", "penalties"}
 # Beside a payoff's word these are no player's name, unless the actions' headings make them one.
 _MEASURES = COSTS | {"error", "std", "sd", "se", "sem", "var", "variance", "min", "max", "count"}
 _COUNTING_WORDS = {"n", "num", "number", "count", "counts"}
+# Sorted headings put these before "row" and "reward", though they are the second player's.
+_SECONDS = {"col", "column", "second", "opponent", "opp", "other"}
 _USUAL = re.compile(f"(?:{USUAL_PAYOFF_WORDS})s?|[qur]", re.IGNORECASE)
 
 
@@ -209,6 +211,12 @@ def _by_player(
         raise error_on_line(header.line, f"The headings [{names}] do not say whose each is.")
     if sorted(given) == sorted(wanted):
         return [columns[given.index(name)] for name in wanted]
+    if (given[0] in _SECONDS) != (wanted[0] in _SECONDS):
+        raise error_on_line(
+            header.line,
+            f"{header.cells[columns[0]]!r:.40} may be either player's. Name the columns after "
+            f"{listed(players)}.",
+        )
     if _are_numbers(given):  # One kind of heading may count from 0, and the other from 1.
         rising = [column for _, column in sorted(zip(map(int, given), columns, strict=True))]
         numbers = list(map(int, wanted)) if _are_numbers(wanted) else range(len(wanted))
