@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 from flint import fmpq, fmpq_mat
 from typer.testing import CliRunner
@@ -270,6 +271,68 @@ def test_a_saved_run_of_ones_own_scenario_keeps_its_verdict(luck, tmp_path, monk
     assert loaded.scenario.luck == luck
     with pytest.raises(gt.InputError, match="other actions"):
         gt.load_run("run", "stag-hunt")
+    assert gt.audit(gt.load_run("run")).exploitability.verdict == "exploitable"
+
+
+class Rooms(gt.SimpleScenario):
+    """The rooms are met in the order 1, 0. In each, the players are paid to pick the same door."""
+
+    spec = gt.Spec(actions=[["Stag", "Hare"]] * 2, discount=0.5, max_steps=4)
+
+    def reset(self, rng):
+        return 1
+
+    def step(self, room, actions, rng):
+        return 1 - room, [(actions[0] == actions[1]) * (1 + actions[0] * room)] * 2, False
+
+
+def test_a_run_is_not_loaded_with_a_scenario_that_it_never_played(tmp_path):
+    class Renamed(Rooms):
+        pass
+
+    class Elsewhere(Rooms):
+        def reset(self, rng):
+            return 5
+
+    class Swapped(Rooms):
+        spec = replace(Rooms.spec, actions=[["Hare", "Stag"]] * 2)
+
+    gt.simulate(Rooms, "independent-q", episodes=3).save(tmp_path / "run")
+    assert isinstance(gt.load_run(tmp_path / "run", Renamed).scenario, Renamed)
+    for other, message in (Elsewhere, "none of the states"), (Swapped, "other actions"):
+        with pytest.raises(gt.InputError, match=message):
+            gt.load_run(tmp_path / "run", other)
+
+
+@pytest.mark.parametrize("policy", [lambda room: room, [{0: "Stag", 1: "Hare"}] * 2])
+def test_a_search_starts_at_what_a_policy_does_for_its_observations(policy):
+    found = gt.markov_equilibria(Rooms, near=policy)[0]
+    assert found.start_values == pytest.approx([2.5 / 0.75] * 2)
+    assert gt.exploitability(Rooms, policy).value == pytest.approx(found.start_values)
+
+
+def test_a_policy_in_pandas_is_read_by_its_labels():
+    model = gt.repeated(gt.classic("stag-hunt"), memory=1, discount=0.5)
+    rows = np.array([[1, 0], [0.25, 0.75], [0, 1], [0, 1]])
+    frame = pd.DataFrame(rows, model.states, model.actions[0])
+    right = exact_values(model, [rows, rows]).astype(float)
+    for own in frame.sort_index().sort_index(axis=1), pd.DataFrame(rows)[::-1]:
+        assert gt.evaluate_policy(model, [own, own]) == pytest.approx(right)
+        assert gt.exploitability(model, [own, own]).value == pytest.approx(right.mean(axis=0))
+    once = gt.MarkovGame(np.ones((1, 2, 2, 1)), model.rewards[:1], 0, actions=model.actions)
+    hare = pd.Series({"Hare": 1.0, "Stag": 0.0})
+    for policy in [hare, hare], pd.DataFrame({"Hare": hare, "Stag": 0 * hare}):
+        assert gt.evaluate_policy(once, policy).tolist() == [[2, 2]]
+
+
+@pytest.mark.parametrize("penalty", [1e9, 1e13, 1e18])
+@pytest.mark.parametrize(("prize", "gain"), [(3.3, 0.88), (2.3, 0)])
+def test_before_a_cut_a_penalty_off_the_path_costs_a_gain_no_digit(penalty, prize, gain):
+    """Waiting pays 1.1 a step. Behind the door is a prize, but the policy would take the fine."""
+    moves = np.eye(3)[[[0, 1], [2, 2], [2, 2]]]
+    model = gt.MarkovGame(moves, [[[1.1, 0]], [[-penalty, prize]], [[0, 0]]], 0.9, terminal=[2])
+    found = gt.exploitability(model, [[0, 0, 0]], max_steps=2)
+    assert found.lower == pytest.approx([gain], rel=1e-12, abs=0)
 
 
 def test_the_commands_agree_on_ones_own_scenario(tmp_path, monkeypatch):

@@ -6,16 +6,25 @@ from typing import Any
 
 import numpy as np
 
+from gametools.analysis.evaluators.case import case_of
 from gametools.analysis.evaluators.saved import saved_tables
-from gametools.arrays import Floats
+from gametools.analysis.evaluators.solved import SolvedEvaluator
 from gametools.errors import InputError
 from gametools.games.game import Game
 from gametools.games.markov import MarkovGame
-from gametools.games.policy import checked_policy
+from gametools.games.policy import (
+    TablePolicy,
+    checked_policy,
+    for_each_player,
+    is_numbers,
+    is_whole,
+)
 from gametools.games.stage_games import StageGames
 from gametools.progress import Show, reporting
-from gametools.settings import as_number
-from gametools.simulation.ground_truth import markov_game
+from gametools.settings import as_number, configure
+from gametools.simulation.catalogue import find
+from gametools.simulation.ground_truth import whole_game
+from gametools.simulation.rules.whole_game import WholeGame
 from gametools.simulation.run import Run, scenario_of
 from gametools.solvers.markov.equilibria.effort import Effort
 from gametools.solvers.markov.equilibria.limits import check_solvable
@@ -48,6 +57,7 @@ def markov_equilibria(
             `count=None` the list can be complete.
         near: A policy in any form, such as a run. The search starts there. Of those
             found, the one most like it comes first, though it may be far, and a nearer may exist.
+            Arrays go by the states of `markov_game`, as an equilibrium's `policy` does.
         budget: Seconds to search for. Compiling and listing a scenario's states are not counted.
         seed: For the random starts.
         progress: Whether to show the number found; or a function to call with it now and then.
@@ -69,9 +79,9 @@ def markov_equilibria(
         raise InputError(f"pure must be True or False, not {pure!r:.40}.")
     seconds = checked_seconds(budget, "budget")
     seed = as_number("seed", seed, int, within=(0, np.inf))
-    game = _game_of(model, settings)
-    check_solvable(game)
-    start = None if near is None else _start_of(near, game)
+    scenario, whole = _game_of(model, settings)
+    check_solvable(game := whole.model)
+    start = None if near is None else by_slot(game, _start_of(near, scenario, whole).chances())
 
     search = Search(game, bool(pure), Effort(Budget(seconds)), seed)
     with reporting(progress, "Seeking equilibria", count) as show:
@@ -81,7 +91,8 @@ def markov_equilibria(
         return search.run(count, start)
 
 
-def _game_of(given: object, settings: dict[str, Any]) -> MarkovGame:
+def _game_of(given: object, settings: dict[str, Any]) -> tuple[Any, WholeGame]:
+    """The scenario, if it is more than its tables; and those."""
     if isinstance(given, Game | StageGames | np.ndarray | list | tuple):
         raise InputError(
             f"Expected a MarkovGame or a scenario, not {type(given).__name__}. For a single game, "
@@ -92,19 +103,27 @@ def _game_of(given: object, settings: dict[str, Any]) -> MarkovGame:
             raise InputError(
                 f"A MarkovGame has no setting {next(iter(settings))!r}. Settings are for scenarios."
             )
-        return given
+        return None, WholeGame(given, given.keys)
     if isinstance(given, Run):
         if given.scenario is None and not settings and (whole := saved_tables(given.judged)):
-            return whole.model
+            return None, whole
         given = scenario_of(given)
-    return markov_game(given, **settings)
+    max_states = settings.pop("max_states", None)
+    scenario = configure(find("scenario", given)[1], settings)
+    return scenario, whole_game(scenario, max_states, may_sample=False)
 
 
-def _start_of(near: Any, model: MarkovGame) -> Floats:
-    """(states, slots)."""
+def _start_of(near: Any, scenario: Any, whole: WholeGame) -> TablePolicy:
     if isinstance(near, str | PathLike) and near != "uniform":
         raise InputError("near takes a run or a policy. Open a saved run with load_run(path).")
-    return by_slot(model, checked_policy(near, model).chances())
+    players = whole.model.players
+    if (
+        scenario is None
+        or is_whole(near)
+        or all(map(is_numbers, for_each_player(near, players, "A policy")))
+    ):
+        return checked_policy(near, whole.model)
+    return SolvedEvaluator(case_of(scenario, near), whole).table  # It goes by observations.
 
 
 def _now_and_then(report: Callable[[], None], budget: Budget) -> Callable[[], None]:

@@ -90,6 +90,8 @@ class SavedEvaluator(Evaluator):
 
     @property
     def visits(self) -> Visits:
+        if not self._visits:
+            raise NoAnswerError(self.why_no_rules)
         return Visits(*(self._visits[name] for name in Visits._fields))
 
     @property

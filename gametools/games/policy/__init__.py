@@ -11,6 +11,7 @@ from gametools.arrays import Bools, Floats
 from gametools.errors import InputError, unknown
 from gametools.games.checks import indices, legal_cells
 from gametools.games.markov import MarkovGame
+from gametools.games.policy.labels import by_labels
 from gametools.games.policy.players import SLACK, Player, asked_everywhere
 from gametools.games.policy.table import TablePolicy
 from gametools.games.probabilities import distributions, real_array
@@ -41,7 +42,7 @@ def checked_policy(given: Any, games: Games) -> TablePolicy:
     live, shape = _live(games), games.shape
     legal = games.legal or [np.ones((len(games), count), bool) for count in shape]
     if is_whole(given):
-        joint = real_array(given, "policy")
+        joint = real_array(by_labels(given, games.actions), "policy")
         joint = joint[None].repeat(len(games), 0) if _stands_alone(joint, shape, games) else joint
         chances = _probabilities(joint, live, legal_cells(legal), "policy", "The team")
         return TablePolicy.correlated(chances)
@@ -101,6 +102,7 @@ def with_rows(part: Any, games: Games, player: int) -> Any:
 
     A whole number for each state, terminal ones included, is always an action for each.
     """
+    part = by_labels(part, [games.states or (), games.actions[player]])
     if _live(games).sum() != 1:
         return part
     if isinstance(part, Integral):

@@ -1,5 +1,6 @@
 """The fields of a `Run` as a description and arrays, and back. docs/runs.md gives the format."""
 
+import copy
 import io
 import json
 from collections.abc import Mapping, Sequence
@@ -18,16 +19,19 @@ from gametools.games.stage_games import StageGames
 from gametools.games.stores import StateNames, check_saved_array, checked_store
 from gametools.scenarios.adapters.openspiel import OpenSpiel, reloaded
 from gametools.scenarios.api import Scenario
+from gametools.scenarios.simple import SimpleScenario
 from gametools.settings import configure, settings_of
 from gametools.simulation.catalogue import built_in, checked_spec, find
 from gametools.simulation.storage.npz import PackedArrays, prefixed, under, unpack_arrays
 from gametools.simulation.storage.renamed import rebuilt
 from gametools.simulation.storage.run_folder import ARRAYS, FORMAT, RunFiles, read_judged, read_run
 from gametools.simulation.storage.settings import decode_settings, encode_settings
+from gametools.user_errors import UserCall
 
 # Naming a state takes Python's time, so past this a built-in scenario is left to do it on demand.
 MOST_NAMED_STATES = 5_000
 
+_START_DRAWS = 1_000
 _KINDS = "scenario", "learner"
 _PLAIN: dict[str, Any] = {
     "scenario_name": str,
@@ -81,7 +85,7 @@ def read_run_fields(path: Path, scenario: object = None) -> dict[str, Any]:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"The run in {path} is damaged: {cause}") from None
     if scenario is not None:
-        found["scenario"] = _given_again(scenario, found["spec"], found["settings"]["scenario"])
+        found["scenario"] = _given_again(scenario, found)
     judged = read_judged(path, description["arrays_sha256"])
     return found | {TABLES: PackedArrays(packed, TABLES), "judged": judged}
 
@@ -92,9 +96,10 @@ def can_be_rebuilt(kind: str, name: str, subject: object) -> bool:
     return bool(pattern) and type(pattern) is type(subject)
 
 
-def _given_again(wanted: object, spec: Spec, saved: Mapping[str, Any]) -> Scenario:
+def _given_again(wanted: object, run: Mapping[str, Any]) -> Scenario:
     """The scenario that the user names, if it is the one that the run learned."""
     name, scenario = find("scenario", wanted)
+    spec, saved = run["spec"], run["settings"]["scenario"]
     if isinstance(wanted, str | PathLike | type):  # It came with its defaults.
         own = settings_of(scenario)
         plain = {key for key, value in own.items() if isinstance(value, str | int | float | None)}
@@ -106,9 +111,23 @@ def _given_again(wanted: object, spec: Spec, saved: Mapping[str, Any]) -> Scenar
                 f"The run learned with {key}={value!r:.40}, and this {name} has {now[key]!r:.40}. "
                 "Pass an instance with the run's settings."
             )
-    if not _same_game(checked_spec(scenario), spec):
+    if not _same_game(own_spec := checked_spec(scenario), spec) or own_spec.actions != spec.actions:
         raise InputError(f"{name} has other actions or another discount than the run learned.")
+    if name != run["scenario_name"] and _starts_elsewhere(scenario, run["keys"]):
+        raise InputError(
+            f"The run learned {run['scenario_name']}, and played none of the states in which "
+            f"{name} starts."
+        )
     return scenario  # type: ignore[no-any-return]
+
+
+def _starts_elsewhere(scenario: object, keys: Array) -> bool:
+    """Only a `SimpleScenario` has keys that say what a state is."""
+    if not isinstance(scenario, SimpleScenario):
+        return False
+    world, rng = copy.deepcopy(scenario).start(), np.random.default_rng(0)
+    with UserCall(scenario, "reset", "In loading the run"):
+        return not any(world.reset(rng) in keys for _ in range(_START_DRAWS))
 
 
 def _decode(description: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:

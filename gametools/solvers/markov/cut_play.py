@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gametools.arrays import Floats, Ints
+from gametools.arrays import Bools, Floats, Ints
 from gametools.errors import NoAnswerError
 from gametools.games.joint_actions import by_own_action
 from gametools.games.markov import MarkovGame
 from gametools.solvers.markov.solved_play import SURE, Course, Departure, SolvedPlay, repeats_of
-from gametools.solvers.negligible import ROUNDING
-from gametools.solvers.table_regret import switch_gains
+from gametools.solvers.negligible import beyond_rounding
 
 _MOST_KEPT, _MOST_WORK = 2**24, 2**30  # Choices, and transitions, times steps.
 _STEP_WORK = 30_000  # What a step costs apart from its transitions, in transitions.
@@ -84,7 +83,7 @@ class CutPlay(SolvedPlay):
     @cached_property
     def _backwards(self) -> _Backwards:
         model, joint = self.model, self.joint
-        values, sizes, gains = np.zeros((3, len(model), len(model.shape)))
+        values, sizes, gains, best, best_sizes = np.zeros((5, len(model), len(model.shape)))
         mean_q, mean_sizes = np.zeros((2, *model.rewards.shape))
         losses = np.zeros((self.horizon, *values.shape))
         replies = [np.zeros((self.horizon, len(model), count), np.int64) for count in model.shape]
@@ -93,20 +92,14 @@ class CutPlay(SolvedPlay):
         shares = (shares / shares.sum(axis=0)).reshape(*shares.shape, *[1] * joint.ndim)
         for step in reversed(range(self.horizon)):
             q, q_sizes = model.backup(values), self.unsigned.backup(sizes)
+            # Not `q` plus later gains, where a penalty that the response avoids would swamp both.
+            best_q, best_q_sizes = model.backup(best), self.unsigned.backup(best_sizes)
+            for k, legal in enumerate(model.legal):
+                replies[k][step], losses[step, :, k], best[:, k], best_sizes[:, k] = _best_replies(
+                    best_q[:, k], best_q_sizes[:, k], joint, k, legal
+                )
+            # Leads over the policy are summed, and not values, so that no digit is lost.
             later = model.discount * (model.transitions @ gains).T.reshape(-1, *joint.shape)
-            for player, legal in enumerate(model.legal):
-                # Leads over the policy are summed, and not values, so that no digit is lost.
-                leads = switch_gains(q[:, player], joint, player)
-                rounding = ROUNDING * switch_gains(q_sizes[:, player], joint, player, sign=1)
-                leads = np.where(np.abs(leads) > rounding, leads, 0)
-                leads = np.where(
-                    legal[:, None], leads + switch_gains(later[player], joint, player), 0
-                )
-                better = leads.max(axis=2) > rounding.diagonal(axis1=1, axis2=2)
-                replies[player][step] = np.where(
-                    better, leads.argmax(axis=2), range(legal.shape[1])
-                )
-                losses[step, :, player] = (leads.max(axis=2) * better).sum(axis=1)
             values, sizes, kept = map(self._expected, (q, q_sizes, later.swapaxes(0, 1)))
             gains = kept + losses[step]
             mean_q += shares[step] * q
@@ -146,3 +139,16 @@ class CutPlay(SolvedPlay):
         when = step + 1 if self._presence[step, state] >= SURE else None
         departure = Departure(state, told, int(replies[told]), when)
         return Course(cells, repeats_of(losses.ravel(), usual.ravel()), departure)
+
+
+def _best_replies(
+    q: Floats, q_sizes: Floats, joint: Floats, player: int, legal: Bools
+) -> tuple[Ints, Floats, Floats, Floats]:
+    """What to play when told each action; and in each state, its lead, its worth and that size."""
+    told, actions = by_own_action(joint, player), np.arange(legal.shape[1])
+    worth, sizes = (told @ by_own_action(own, player).mT for own in (q, q_sizes))
+    kept = np.s_[:, actions, actions, None]
+    leads = beyond_rounding(worth - worth[kept], sizes + sizes[kept]) * legal[:, None]
+    replies = np.where(leads.max(axis=2) > 0, leads.argmax(axis=2), actions)
+    played = np.arange(len(told))[:, None], actions, replies
+    return replies, leads[played].sum(axis=1), worth[played].sum(axis=1), sizes[played].sum(axis=1)
