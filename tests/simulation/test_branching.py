@@ -1,5 +1,7 @@
 """The outcomes of a scenario's draws are listed exactly, or else not at all."""
 
+import copy
+import random
 from collections import Counter
 
 import numpy as np
@@ -130,3 +132,71 @@ def test_a_rare_prize_that_cannot_be_listed_is_not_ruled_out():
     assert 10 < bounded.upper[0] < free.upper[0] == np.inf
     with pytest.raises(gt.NoAnswerError, match="cannot be listed"):
         gt.markov_game(Unlisted)
+
+
+SHARED = np.random.default_rng(0)
+
+
+class Keeping(Lottery):
+    def reset(self, rng):
+        self.kept = rng
+        return 0
+
+    def wins(self, rng):
+        return self.kept.random() < 1e-5
+
+
+class Owning(Lottery):
+    def __init__(self):
+        self.own = random.Random(0)
+
+    def wins(self, rng):
+        return self.own.random() < 1e-5
+
+
+class Sharing(Lottery):
+    def wins(self, rng):
+        return SHARED.random() < 1e-5
+
+
+@pytest.mark.parametrize("kind", [Keeping, Owning, Sharing])
+def test_a_rare_prize_from_another_generator_is_not_ruled_out(kind):
+    assert gt.exploitability(kind, lambda state: 0, budget=1_000).upper[0] > 10
+    with pytest.raises(gt.NoAnswerError, match="not from step's rng"):
+        gt.markov_game(kind)
+
+
+def test_a_rare_start_from_another_generator_is_not_listed():
+    class Rare(Lottery):
+        def reset(self, rng):
+            return int(SHARED.random() < 1e-5)
+
+    with pytest.raises(gt.NoAnswerError, match="cannot be listed"):
+        gt.markov_game(Rare)
+
+
+def test_a_scenario_may_keep_the_generator_of_each_call():
+    class Handing(Keeping):
+        def step(self, state, actions, rng):
+            self.kept = rng
+            return super().step(state, actions, rng)
+
+    found = gt.analyze(gt.simulate(Handing, "independent-q", episodes=20))
+    assert found.exploitability.lower == pytest.approx([10])
+    assert copy.deepcopy(found.evaluator.whole.world.rules).spec == Handing.spec
+
+
+@pytest.mark.parametrize(("steps", "discount"), [(1, 0.9), (3, 0.9), (3, 1)])
+def test_tables_that_stop_at_the_cut_give_the_figures_of_the_cut_game(steps, discount):
+    class Road(gt.SimpleScenario):
+        spec = gt.Spec(actions=[["stay", "walk"]], discount=discount, max_steps=steps)
+
+        def reset(self, rng):
+            return 0
+
+        def step(self, place, actions, rng):
+            return place + actions[0], [1 + 0.2 * actions[0]], False
+
+    found, value = gt.exploitability(Road, lambda place: 0), sum(discount**k for k in range(steps))
+    assert (found.kind, found.cut) == ("exact", steps)
+    assert [*found.value, *found.lower] == pytest.approx([value, 0.2 * value])

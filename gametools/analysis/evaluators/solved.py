@@ -25,7 +25,7 @@ from gametools.simulation.play.team import in_tables
 from gametools.simulation.rules.model import positions_in
 from gametools.simulation.rules.value_range import value_range_of
 from gametools.simulation.rules.whole_game import WholeGame
-from gametools.solvers.markov.cut_play import CutPlay, TooLongError, solved_play
+from gametools.solvers.markov.cut_play import CutPlay, TooLongError, can_outlast, solved_play
 from gametools.solvers.markov.solved_play import SolvedPlay
 from gametools.solvers.markov.team_optimum import team_optimum
 from gametools.solvers.negligible import ROUNDING, beyond_rounding
@@ -198,6 +198,8 @@ class SolvedEvaluator(Evaluator):
     @cached_property
     def play(self) -> SolvedPlay:
         whole, joint, horizon = self.whole, self.table.chances(), self._horizon
+        if whole.cut and not horizon and can_outlast(whole.model, whole.cut):
+            horizon = whole.cut  # The tables lack later states, so hold only the game up to there.
         if horizon is None:
             play = SolvedPlay(whole.model, joint)
             try:

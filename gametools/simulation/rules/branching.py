@@ -25,7 +25,17 @@ class _Stop(BaseException):
 
 def outcomes_of(function: Callable[[Any], T], most: int) -> list[tuple[float, T]] | None:
     """Each result of `function(rng)` with its chance, or None unless `most` calls list them all."""
-    found, rng = [], BranchingGenerator(most)
+    rng = BranchingGenerator(most)
+    try:
+        return _outcomes(function, rng, most)
+    finally:
+        rng.is_listing = False
+
+
+def _outcomes(
+    function: Callable[[Any], T], rng: "BranchingGenerator", most: int
+) -> list[tuple[float, T]] | None:
+    found = []
     for _ in range(most):
         try:
             result = function(rng)
@@ -45,7 +55,7 @@ class BranchingGenerator:
     """It has those methods of NumPy's `Generator` whose results can be listed."""
 
     def __init__(self, most: int) -> None:
-        self.chance, self.has_failed, self._most = 1.0, False, most
+        self.chance, self.has_failed, self.is_listing, self._most = 1.0, False, True, most
         self._path: list[list[int]] = []  # For each draw, the branch taken and how many there are.
         self._depth, self._width, self._free = 0, 1, min(8 * most, _FREE_DRAWS)
 
@@ -60,7 +70,7 @@ class BranchingGenerator:
 
     def fail(self) -> NoReturn:
         self.has_failed = True
-        raise _Stop
+        raise _Stop if self.is_listing else AttributeError  # The function may have kept it.
 
     def branch(self, weights: Sequence[float] | int) -> int:
         """One of so many equally likely branches, or one of those with a weight above zero."""

@@ -1,14 +1,18 @@
 """The rules of a `SimpleScenario`, which its `reset` and `step` give with no further method."""
 
 import math
-from collections.abc import Callable, Hashable
+import pickle
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.random import Generator
+from numpy.random import Generator, RandomState
 
 from gametools.arrays import Bools, Floats, Ints
 from gametools.errors import NoAnswerError
+from gametools.games.policy.players import global_luck
 from gametools.games.spec import RUNNING
 from gametools.sampling import below
 from gametools.scenarios.adapters.environment import Turn
@@ -127,12 +131,36 @@ class SimpleRules(SimpleWorld):
 
     def listed_starts(self, most: int) -> list[tuple[float, int]] | None:
         """Each start with its chance, if `most` calls list them."""
-        rng = np.random.default_rng(0)
+        others, rng = self._other_luck(), np.random.default_rng(0)
+        before, found = others(), outcomes_of(self.reset, most)
+        # These come last, so that a scenario which keeps its `rng` is left with a real one.
         with UserCall(self.author, "reset", "In working out the rules"):
             met = {self.reset(rng) for _ in range(_START_CHECKS)}
-        found = outcomes_of(self.reset, most)
         # A start may vary though `rng` is unused, as by a counter or by `random.random`.
-        return found if found and met <= {key for _, key in found} else None
+        return found if found and met <= {key for _, key in found} and others() == before else None
+
+    @contextmanager
+    def without_other_luck(self) -> Iterator[None]:
+        """Refuse steps that draw from another generator, whose result may seldom show."""
+        before = (others := self._other_luck())()
+        yield
+        if others() != before:
+            raise NoRulesError("The scenario draws random numbers that are not from step's rng.")
+
+    def _other_luck(self) -> Callable[[], object]:
+        """It gives the state of the global generators, and of those that the scenario now holds."""
+        step = getattr(self.rules.step, "__globals__", {})
+        homes = [
+            step,
+            *(getattr(own, "__dict__", {}) for own in (self.rules, *type(self.rules).mro())),
+        ]
+        held = [
+            own
+            for home in homes
+            for own in home.values()
+            if type(own) in (Generator, RandomState, Random) and own is not self._rng
+        ]
+        return lambda: (global_luck(), pickle.dumps(held))
 
     def check_replays(self, choose: Choose | None = None) -> None:
         """Raise `NoRulesError` if a step depends on more than its state, actions and `rng`.
@@ -146,14 +174,15 @@ class SimpleRules(SimpleWorld):
         while episodes < _REPLAYED_EPISODES or len(taken) < _REPLAYED_STEPS:
             taken += self._episode(choose or self._any_legal, rng)
             episodes += 1
-        for place in rng.permutation(len(taken)):
-            key, actions, chance, result = taken[place]
-            if self.result(key, actions, chance) != result:
-                raise NoRulesError(
-                    f"{defined_at(self.author, 'step')} gave two results for one step from "
-                    f"{self.describe(key)}. It keeps hidden state, or draws random numbers that "
-                    "are not from rng, so it has no rules."
-                )
+        shuffled = [taken[place] for place in rng.permutation(len(taken))]
+        with self.without_other_luck():
+            for key, actions, chance, result in shuffled:
+                if self.result(key, actions, chance) != result:
+                    raise NoRulesError(
+                        f"{defined_at(self.author, 'step')} gave two results for one step from "
+                        f"{self.describe(key)}. It keeps hidden state, or draws random numbers "
+                        "that are not from rng, so it has no rules."
+                    )
 
     def _any_legal(self, key: int, rng: Generator) -> Ints:
         return np.array([own[below(len(own), rng)] for own in self.turn(key).legal])

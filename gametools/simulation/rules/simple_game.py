@@ -9,11 +9,10 @@ import numpy as np
 from gametools.games.joint_actions import strides_of
 from gametools.games.markov import MarkovGame
 from gametools.games.policy.observations import key_of
-from gametools.games.policy.players import global_luck
 from gametools.games.spec import CUT, ENDED, RUNNING, Spec
 from gametools.scenarios.adapters.environment import Turn, legal_table
 from gametools.simulation.rules.model import positions_in
-from gametools.simulation.rules.simple import NoRulesError, Result, SimpleRules
+from gametools.simulation.rules.simple import Result, SimpleRules
 from gametools.simulation.rules.whole_game import (
     Found,
     Steps,
@@ -80,7 +79,11 @@ class _Search:
                 return False
             self.start_draws = len(starts := self.rules.starts())
             self.starts = [(1 / len(starts), key) for key in starts]
-        self.draws, self.turns, before = draws, list[Turn](), global_luck()
+        self.draws, self.turns = draws, list[Turn]()
+        with self.rules.without_other_luck():
+            return self._walk()
+
+    def _walk(self) -> bool:
         self.rows: list[tuple[int, int, float, Result]] = []  # The cell, sample, chance and result.
         self.keys = list(dict.fromkeys(key for _, key in self.starts))
         depths, strides = dict.fromkeys(self.keys, 1), strides_of(self.spec.shape)
@@ -107,8 +110,6 @@ class _Search:
                 ):
                     depths[following] = depths[key] + 1
                     self.keys.append(following)
-        if global_luck() != before:  # It may do so too seldom for a replay to show it.
-            raise NoRulesError("The scenario draws random numbers that are not from rng.")
         return True
 
     def _results(self, key: int, actions: tuple[int, ...]) -> list[tuple[int, float, Result]]:

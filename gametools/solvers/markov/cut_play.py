@@ -25,17 +25,27 @@ class TooLongError(NoAnswerError):
 
 def solved_play(model: MarkovGame, joint: Floats, horizon: int | None) -> SolvedPlay:
     """The play up to a `horizon`. One that is too far off to change any value is dropped."""
-    if horizon is None or model.discount**horizon < _LOST_IN_ROUNDING:
+    if horizon is None or not can_outlast(model, horizon):
         return SolvedPlay(model, joint)
-    most = min(_MOST_KEPT // joint.size * 4, _MOST_WORK // (model.transitions.nnz + _STEP_WORK))
-    left = (~model.terminal).astype(float)  # The most that the rest of an episode can count for.
-    for _ in range(min(horizon, most)):
-        left = model.discount * (model.transitions @ left).reshape(len(model), -1).max(axis=1)
-        if left.max() < _LOST_IN_ROUNDING:
-            return SolvedPlay(model, joint)
-    if horizon > most:
+    if horizon > (most := min(_MOST_KEPT // joint.size * 4, _most_steps(model))):
         raise TooLongError(f"In this game, a cut is counted exactly only up to {most:,} steps.")
     return CutPlay(model, joint, horizon)
+
+
+def can_outlast(model: MarkovGame, horizon: int) -> bool:
+    """Whether some play may go on past so many steps, and still count for more than rounding."""
+    if model.discount**horizon < _LOST_IN_ROUNDING:
+        return False
+    left = (~model.terminal).astype(float)  # The most that the rest of an episode can count for.
+    for _ in range(min(horizon, _most_steps(model))):
+        left = model.discount * (model.transitions @ left).reshape(len(model), -1).max(axis=1)
+        if left.max() < _LOST_IN_ROUNDING:
+            return False
+    return True
+
+
+def _most_steps(model: MarkovGame) -> int:
+    return int(_MOST_WORK // (model.transitions.nnz + _STEP_WORK))
 
 
 class _Backwards(NamedTuple):
