@@ -154,6 +154,9 @@ def _start_listening() -> None:
 
 
 def _hear(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "sqlite3.connect":  # It opens its file in C, and may be given that as a URI.
+        path = re.sub(r"^file:([^?]*).*", r"\1", os.fsdecode(arguments[0]))
+        event, arguments = "open", (path, "r", os.O_RDONLY)
     if event not in {"open", "os.listdir", "os.scandir"} or isinstance(arguments[0], int):
         return
     users = []

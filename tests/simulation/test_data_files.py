@@ -2,6 +2,8 @@
 
 import ctypes
 import os
+import sqlite3
+from contextlib import closing
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -156,3 +158,16 @@ def test_resuming_refuses_seeds_of_other_data():
     set_pay(5)
     with pytest.raises(gt.InputError, match=r"pay\.txt has changed since"):
         CliRunner().invoke(app, line, catch_exceptions=False)
+
+
+@pytest.mark.parametrize("form", ["{}/pay", "file:{}/pay?mode=ro"])
+def test_a_database_is_a_data_file(form):
+    class Queries(Paid):
+        def pay(self):
+            with closing(sqlite3.connect(form.format(FOLDER), uri=True)) as database:
+                return database.execute("pragma user_version").fetchone()[0]
+
+    for pay in 1, 50:
+        with closing(sqlite3.connect(Path(FOLDER, "pay"))) as database:
+            database.execute(f"pragma user_version = {pay}")
+        assert [study(Queries), study(Queries)] == [([pay] * 2, 0), ([pay] * 2, 2)]
