@@ -21,11 +21,8 @@ from gametools.arrays import Floats, Ints
 from gametools.errors import InputError, NoAnswerError, look_up
 from gametools.games.joint_actions import action_names, joint_action
 from gametools.games.markov import MarkovGame, checked_start
-from gametools.games.policy import checked_policy as checked_policy
 from gametools.settings import as_number
-from gametools.simulation.run import Run as Run
 from gametools.solvers.markov.chains import LimitShares, limit_shares
-from gametools.solvers.markov.equilibria.result import MarkovEquilibrium as MarkovEquilibrium
 from gametools.solvers.markov.policy_evaluation import markov_chain
 from gametools.solvers.markov.solved_play import SolvedPlay
 from gametools.text.numbers import percent_text, rounded_text

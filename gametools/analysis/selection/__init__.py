@@ -30,15 +30,10 @@ from gametools.games.joint_actions import action_names, joint_action
 from gametools.games.policy import checked_policy, for_each_player, is_numbers, is_whole
 from gametools.games.stage_games import StageGames
 from gametools.simulation.history import last_played
-from gametools.simulation.play.final_policy import final_policy as final_policy
 from gametools.simulation.rules.model import positions_in
 from gametools.simulation.run import Run, table_policy
 from gametools.solvers.pure.batches import block_states
 from gametools.solvers.pure.tolerance import checked_tolerance
-from gametools.text.numbers import percent_text as percent_text
-from gametools.text.numbers import rounded_text as rounded_text
-from gametools.text.words import counted as counted
-from gametools.text.words import printable as printable
 
 _AMONG_PLAYED = ", among the joint actions that were played"
 
