@@ -1,8 +1,9 @@
+import math
 import signal
 
 import pytest
 
-from gametools.jit.compile_time import PlainAllowance
+from gametools.jit.compile_time import PlainAllowance, worth_compiling
 
 
 @pytest.fixture
@@ -15,6 +16,12 @@ def plain(monkeypatch):
 def _ctrl_c_works():
     """A shell starts background jobs with Ctrl-C ignored, and their children inherit that."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_plain_start():
+    """Whether a test's run is compiled must not depend on the tests that came before it."""
+    worth_compiling("first training", math.inf)
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """The `gametools` program. Each module of this package with a `command` function is a command."""
 
+import atexit
+import gc
 import logging
 import pkgutil
 import sys
@@ -32,6 +34,9 @@ for _found in pkgutil.iter_modules(cli.__path__):
 
 def main() -> None:
     """Run the program. Bad input ends in one message and no traceback."""
+    # Imports make many lasting objects. Searching them for garbage took a sixth of a small run.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     sys.set_int_max_str_digits(0)  # Exact answers can be long.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     log = logging.getLogger("gametools")

@@ -14,7 +14,7 @@ Kernels allocate nothing, and ours check no bounds. Their callers own the worksp
 input. A user's kernels and methods have every index checked.
 """
 
-from gametools.jit.compile_time import working_clock, worth_compiling
+from gametools.jit.compile_time import working_clock, worth_compiling, worth_starting
 from gametools.jit.marks import compiled, kernel, short_loops
 from gametools.jit.native import Familiar, can_compile, native, specialise
 from gametools.jit.threads import in_threads
@@ -30,4 +30,5 @@ __all__ = [
     "specialise",
     "working_clock",
     "worth_compiling",
+    "worth_starting",
 ]

@@ -1,6 +1,7 @@
 """The wait for a compile: when it is worth it, and a clock that leaves it out."""
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -66,6 +67,8 @@ _ALLOWANCES = {
     "Markov equilibria": PlainAllowance(each=100_000, in_all=6_000_000),  # Passes of a loop.
     "value iteration": PlainAllowance(each=20_000, in_all=40_000),  # Cells.
     "training": PlainAllowance(each=20_000, in_all=50_000),  # Steps of a run with a plain part.
+    "first training": PlainAllowance(each=1, in_all=1),  # Seconds: about those of loading Numba.
+    "first checkpoints": PlainAllowance(each=2_000, in_all=100_000),  # Joint actions of states.
     "rules": PlainAllowance(each=5_000, in_all=5_000),  # Transitions.
     "bounded search": PlainAllowance(each=200_000, in_all=400_000),  # Transitions.
     "final policy": PlainAllowance(each=500, in_all=1_000),  # Keys.
@@ -85,6 +88,11 @@ def worth_compiling(job: str, work: float, *subjects: object) -> bool:
     if key not in _remaining:
         _remaining[key] = replace(_ALLOWANCES[job])
     return not _remaining[key].covers(work)
+
+
+def worth_starting(job: str, work: float) -> bool:
+    """`worth_compiling`, for a job that is always compiled once the process has started Numba."""
+    return "gametools.jit.compiler" in sys.modules or worth_compiling(job, work)
 
 
 def _types(subject: object) -> object:

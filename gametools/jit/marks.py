@@ -105,7 +105,7 @@ def module_of(subject: Function | type) -> str:
 
     Code run by `exec` in a scope with no name claims to be built in. It counts as the main script.
     """
-    if subject.__module__ in (None, "builtins"):
+    if subject is not tuple and subject.__module__ in (None, "builtins"):  # The first is for speed.
         members = vars(subject).values() if isinstance(subject, type) else [subject]
         if any(map(inspect.isfunction, members)):
             return "__main__"

@@ -6,7 +6,8 @@ All text is escaped, so a title, caption or cell may hold whatever a user typed.
 import io
 import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import Any, ClassVar, NamedTuple
 import jinja2
 import matplotlib
 from markupsafe import Markup
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 import gametools
@@ -154,5 +156,18 @@ def _svg(figure: Figure) -> Markup:
     with _SVG_SETTINGS, matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        figure.savefig(text, format="svg", metadata=metadata, transparent=True)
+        with _see_through(figure):  # `savefig` would draw it twice.
+            FigureCanvasSVG(figure).print_svg(text, metadata=metadata)  # type: ignore[no-untyped-call]
     return Markup("<svg" + text.getvalue().partition("<svg")[2])
+
+
+@contextmanager
+def _see_through(figure: Figure) -> Iterator[None]:
+    """Hide a figure's backgrounds, and then put back all that drawing it as SVG changes."""
+    with ExitStack() as undo:
+        undo.callback(figure.set_dpi, figure.dpi)
+        undo.callback(figure.set_canvas, figure.canvas)
+        for patch in figure.patch, *(axes.patch for axes in figure.axes):
+            undo.callback(patch.set_visible, patch.get_visible())
+            patch.set_visible(False)
+        yield

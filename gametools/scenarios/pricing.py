@@ -15,7 +15,6 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import softmax
 
 from gametools.arrays import Floats
@@ -106,6 +105,7 @@ class Pricing(Rounds):
 
     def _best_price(self, owned: int) -> float:
         """The common price from which the owner of so many firms would not move theirs."""
+        from scipy.optimize import brentq  # Every command imports each scenario.
 
         def slope(price: float) -> float:
             share = owned * self._demands(np.full(self.firms, price))[0]

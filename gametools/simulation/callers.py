@@ -24,33 +24,34 @@ from gametools.tables.experience import Experience, Step
 
 def with_callers(parts: Parts, callbacks: Callbacks) -> Parts:
     """The same tables and random streams, with a stand-in for each plain part."""
-
-    def world(own: Any, rng: Generator) -> Any:
-        if isinstance(own, GuardedWorld):
-            return WorldCaller.of(own, parts.seen, rng, callbacks)
-        return own
-
-    def team(own: Any) -> Any:
-        if isinstance(own, GuardedTeam):
-            return TeamCaller.of(own, parts.seen, parts.team_rng, callbacks)
-        if isinstance(own, Observed):
-            return own._replace(team=team(own.team))
-        if isinstance(own, TeamPair):
-            return own._replace(first=team(own.first), second=team(own.second))
-        return own
-
-    def recorder(own: Any) -> Any:
-        if isinstance(own, RecorderPair):
-            return RecorderPair(*map(recorder, own))
-        if isinstance(own, Trials):
-            return own._replace(world=world(own.world, own.rng))
-        return own if can_compile(own) else RecorderCaller.of(own, parts, callbacks)
-
     return parts._replace(
-        world=world(parts.world, parts.world_rng),
-        team=team(parts.team),
-        recorder=recorder(parts.recorder),
+        world=_world(parts.world, parts.world_rng, parts, callbacks),
+        team=_team(parts.team, parts, callbacks),
+        recorder=_recorder(parts.recorder, parts, callbacks),
     )
+
+
+def _world(own: Any, rng: Generator, parts: Parts, callbacks: Callbacks) -> Any:
+    return WorldCaller.of(own, parts.seen, rng, callbacks) if isinstance(own, GuardedWorld) else own
+
+
+def _team(own: Any, parts: Parts, callbacks: Callbacks) -> Any:
+    if isinstance(own, GuardedTeam):
+        return TeamCaller.of(own, parts.seen, parts.team_rng, callbacks)
+    if isinstance(own, Observed):
+        return own._replace(team=_team(own.team, parts, callbacks))
+    if isinstance(own, TeamPair):
+        first, second = (_team(each, parts, callbacks) for each in (own.first, own.second))
+        return own._replace(first=first, second=second)
+    return own
+
+
+def _recorder(own: Any, parts: Parts, callbacks: Callbacks) -> Any:
+    if isinstance(own, RecorderPair):
+        return RecorderPair(*(_recorder(each, parts, callbacks) for each in own))
+    if isinstance(own, Trials):
+        return own._replace(world=_world(own.world, own.rng, parts, callbacks))
+    return own if can_compile(own) else RecorderCaller.of(own, parts, callbacks)
 
 
 @compiled

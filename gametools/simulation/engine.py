@@ -1,23 +1,29 @@
 """Choosing how the loop runs: compiled, plain, or compiled around its plain parts."""
 
+import math
+import time
 from collections.abc import Callable
 
 from gametools.errors import InputError
 from gametools.games.spec import Spec
 from gametools.jit import can_compile, specialise
 from gametools.jit.callbacks import CallbackError, Callbacks
-from gametools.jit.compile_time import worth_compiling
+from gametools.jit.compile_time import worth_compiling, worth_starting
 from gametools.jit.marks import users_classes
 from gametools.simulation.callers import with_callers
 from gametools.simulation.loop import Parts, train
 
 Loop = Callable[[int, int], None]  # It takes `train`'s last step and last episode.
 
+_FEW_CELLS = 64  # With more joint actions, even the first chunk may be slow as plain Python.
+_SAMPLE_SECONDS = 0.05  # Enough to tell a run's pace.
+
 
 class Engine:
     """A run with a plain part starts as plain Python, until it is seen to be worth a compile.
 
-    The bits are the same either way, so it can change over between any two chunks.
+    So does a small run of our own parts, in a process that has not yet started Numba. The bits are
+    the same either way, so it can change over between any two chunks.
     """
 
     def __init__(self, spec: Spec, stays_plain: bool) -> None:
@@ -25,6 +31,9 @@ class Engine:
         self.stays_plain = stays_plain
         self._code: Callable[..., None] = train
         self._counted_steps = 0  # Those that `worth_compiling` has been told of.
+        self._is_small = math.prod(spec.shape) <= _FEW_CELLS
+        self._first: tuple[int, float] | None = None  # The steps and the clock as it began.
+        self._counted_seconds = 0.0
         self._compiled: tuple[Parts, Loop] | None = None
 
     def loop_for(self, parts: Parts) -> Loop:
@@ -51,8 +60,21 @@ class Engine:
         else:
             finished = parts.log.finished()
             coming = (self.length - finished) * (played + 1) // (finished + 1)
+        if can_compile(parts):
+            return not self._is_small or bool(users_classes(parts)) or self._is_slow(played, coming)
         self._counted_steps = played + coming
-        return can_compile(parts) or worth_compiling("training", coming, parts)
+        return worth_compiling("training", coming, parts)
+
+    def _is_slow(self, played: int, coming: int) -> bool:
+        """Count the seconds that the run is taking, and will take once its pace is known."""
+        first_step, began = self._first = self._first or (played, time.thread_time())
+        seconds = time.thread_time() - began
+        if seconds > _SAMPLE_SECONDS and not self._counted_steps:
+            seconds *= 1 + coming / max(played - first_step, 1)
+            self._counted_steps = played
+        more = max(seconds - self._counted_seconds, 0)
+        self._counted_seconds += more
+        return worth_starting("first training", more)
 
     def _specialised(self, parts: Parts, is_whole: bool) -> Callable[..., None]:
         try:

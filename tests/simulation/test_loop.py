@@ -1,7 +1,10 @@
 """The loop gives the same bits however it is run, and keeps its books right."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
+from same_runs import python
 
 import gametools as gt
 from gametools.scenarios.expedition import Expedition
@@ -82,3 +85,20 @@ def test_a_faulty_test_of_convergence_is_named(plain, test, message):
 
     with pytest.raises(gt.InputError, match=message):
         gt.simulate(Judged(), episodes=2)
+
+
+def test_a_first_small_run_starts_no_compiler_and_may_change_over_with_the_same_bits():
+    code = """
+import itertools, sys, types
+import gametools as gt
+from gametools.simulation import engine
+from same_runs import assert_same_run, python
+engine.time = types.SimpleNamespace(thread_time=lambda: 0.0)
+small = gt.simulate("expedition", episodes=200)
+assert "numba" not in sys.modules
+engine.time.thread_time = itertools.chain([0.0] * 10, itertools.repeat(5.0)).__next__
+assert_same_run(gt.simulate("expedition", episodes=200), small)
+assert "numba" in sys.modules
+"""
+    done = python(code, cwd=Path(__file__).parents[1])
+    assert done.returncode == 0, done.stderr

@@ -11,6 +11,7 @@ import numpy as np
 from gametools.arrays import Array, Floats, Ints
 from gametools.games.spec import Spec
 from gametools.jit import compiled, native, short_loops
+from gametools.simulation.teams.policies import is_large
 from gametools.tables.experience import Experience
 from gametools.tables.growth import lazy_zeros
 from gametools.tables.joint_q import CellQ, OwnQ
@@ -45,7 +46,8 @@ class CellPool(NamedTuple):
 
     def add(self, seen: Experience, table: CellQ, states: Ints, first: int) -> int:
         """Copy states into the frames from `first`, and say how many fitted."""
-        return native(copy_played_cells)(self, seen, table.q, states, first)
+        copy = native(copy_played_cells, when=is_large(seen, states))
+        return copy(self, seen, table.q, states, first)
 
     def arrays(self, seen: Experience, states: Ints) -> dict[str, Array]:
         """The frames so far, whose states are these."""

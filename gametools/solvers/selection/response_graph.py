@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
 
 from gametools.errors import InputError
@@ -25,6 +24,7 @@ from gametools.text.tables import Printed, TextPart, text_table
 from gametools.text.words import counted, listed, shape_text
 
 if TYPE_CHECKING:
+    import networkx as nx
     import pandas as pd
 
 MAX_CELLS = 10_000
@@ -48,6 +48,8 @@ class ResponseGraph(Printed):
     @cached_property
     def basins(self) -> tuple[float, ...]:
         """The chance of ending in each sink, from a uniformly random joint action."""
+        import networkx as nx
+
         from gametools.solvers.markov.chains import episode_visits
 
         ends = list(itertools.chain(*self.sinks))
@@ -97,6 +99,8 @@ def response_graph(game: Game, *, better: bool = False) -> ResponseGraph:
         >>> found.sinks, found.basins
         ((((0, 0),), ((1, 1),)), (0.5, 0.5))
     """
+    import networkx as nx
+
     require_game(game)
     legal = [actions.tolist() for actions in game.legal_actions]
     cells = math.prod(map(len, legal))

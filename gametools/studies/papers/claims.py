@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from scipy.stats import fisher_exact
-
 from gametools.intervals import CONFIDENCE, Estimate
 from gametools.studies.contests import Contest
 from gametools.studies.papers import estimates
@@ -93,6 +91,8 @@ def always(hits: int, count: int) -> Verdict:
 def same_rate(hits: int, count: int, published_hits: int, published_count: int) -> Verdict:
     """A published rate is a sample too, so the two are compared by Fisher's exact test."""
     table = [[hits, count - hits], [published_hits, published_count - published_hits]]
+    from scipy.stats import fisher_exact  # It takes a third of a second.
+
     return Verdict.FAILS if fisher_exact(table).pvalue < 1 - CONFIDENCE else Verdict.CONSISTENT
 
 
