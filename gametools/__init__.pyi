@@ -1,6 +1,8 @@
 from .analysis.analyze import analyze as analyze
 from .analysis.audit import audit as audit
 from .analysis.convergence import convergence as convergence
+from .analysis.dynamics.flows import learning_dynamics as learning_dynamics
+from .analysis.dynamics.stability import stochastically_stable as stochastically_stable
 from .analysis.equilibria.finding import markov_equilibria as markov_equilibria
 from .analysis.exploitability import exploitability as exploitability
 from .analysis.long_run import long_run as long_run
@@ -57,6 +59,7 @@ from .solvers.dominance import iterated_dominance as iterated_dominance
 from .solvers.equilibrium import Equilibrium as Equilibrium
 from .solvers.equilibrium import NashResult as NashResult
 from .solvers.markov.best_response import best_response as best_response
+from .solvers.markov.dynamics.result import LearningDynamics as LearningDynamics
 from .solvers.markov.equilibria.result import MarkovEquilibria as MarkovEquilibria
 from .solvers.markov.equilibria.result import MarkovEquilibrium as MarkovEquilibrium
 from .solvers.markov.policy_evaluation import evaluate_policy as evaluate_policy
@@ -74,7 +77,6 @@ from .solvers.selection.logit import logit as logit
 from .solvers.selection.logit import tracing as tracing
 from .solvers.selection.response_graph import response_graph as response_graph
 from .solvers.selection.rules import select as select
-from .solvers.selection.stochastic_stability import stochastically_stable as stochastically_stable
 from .studies.compare import compare as compare
 from .studies.comparison import Comparison as Comparison
 from .studies.comparison import load_comparison as load_comparison

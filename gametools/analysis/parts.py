@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from gametools.analysis.average_play import AveragePlay, average_play
 from gametools.analysis.convergence import Convergence, convergence
 from gametools.analysis.equilibria.nearest import NearEquilibrium, near_equilibrium
 from gametools.analysis.evaluators import Case, Effort, Evaluator, evaluator_of
@@ -122,7 +123,14 @@ class Parts:
     @cached_property
     def equilibria(self) -> NearEquilibrium | Unavailable:
         """The equilibrium of the whole Markov game that is near the policy, where that is quick."""
-        return self._judged(lambda evaluator: near_equilibrium(evaluator, self.budget))
+        return self._judged(lambda evaluator: near_equilibrium(evaluator, self.budget, self.run))
+
+    @cached_property
+    def average_play(self) -> AveragePlay | Unavailable:
+        """How near the frequencies of all the run's play are to each kind of equilibrium."""
+        if isinstance(evaluator := self.evaluator, Unavailable):
+            return evaluator
+        return self._of_run(lambda run: average_play(run, evaluator))
 
     @cached_property
     def final_episodes(self) -> FinalEpisodes | Unavailable:

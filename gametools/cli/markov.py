@@ -10,11 +10,12 @@ from gametools.cli.output import print_json, stdout
 from gametools.errors import InputError, unknown
 
 if TYPE_CHECKING:
+    from gametools.analysis.equilibria.table import EquilibriumTable
     from gametools.solvers.markov.equilibria.result import MarkovEquilibria
 
 _PANEL = "For a scenario or a Markov game"
-_OWN_OPTIONS = "changes", "count", "pure", "near", "seed", "max_states"
-_SHARED_OPTIONS = "source", "budget", "most", "json"
+_OWN_OPTIONS = "changes", "count", "pure", "near", "epsilon", "seed", "max_states"
+_SHARED_OPTIONS = "source", "budget", "basins", "most", "json"
 _SHOWN_IN_FULL, _SHOWN_STATES = 5, 20
 
 SetOption = Annotated[
@@ -36,6 +37,10 @@ PureFlag = Annotated[
 NearOption = Annotated[
     Path | None,
     typer.Option(metavar="RUN", help="Start from this saved run's policy.", rich_help_panel=_PANEL),
+]
+EpsilonOption = Annotated[
+    float,
+    typer.Option(help="Find those of players who explore this often.", rich_help_panel=_PANEL),
 ]
 SeedOption = Annotated[
     int, typer.Option(min=0, help="For the random starts.", rich_help_panel=_PANEL)
@@ -71,6 +76,8 @@ def solve_markov(
     count: str,
     pure: bool,
     near: Path | None,
+    epsilon: float,
+    basins: bool,
     budget: float,
     seed: int,
     max_states: int | None,
@@ -81,6 +88,7 @@ def solve_markov(
     from contextlib import redirect_stdout
 
     import gametools as gt
+    from gametools.analysis.listed_equilibria import listed_table
     from gametools.settings import as_number, configure
     from gametools.simulation.catalogue import find
     from gametools.simulation.open_path import run_folders
@@ -90,12 +98,16 @@ def solve_markov(
     with redirect_stdout(sys.stderr):  # What a user's own code prints is no part of the answer.
         scenario = configure(find("scenario", source)[1], settings)
         model = gt.markov_game(scenario, max_states=max_states)
-        run = None if near is None else gt.load_run(run_folders(near)[0])
-        found = gt.markov_equilibria(model, wanted, pure, run, budget, seed=seed)
+        folders = [] if near is None else run_folders(near)
+        run = gt.load_run(folders[0]) if folders else None
+        found = gt.markov_equilibria(model, wanted, pure, run, budget, epsilon=epsilon, seed=seed)
+        shown = found.equilibria[: max(most, 1)]
+        runs = map(gt.load_run, folders)
+        table = listed_table(shown, runs, insists=basins) if shown else None
     if json:
         names = [model.name(state) for state in range(len(model))]
         about = {"players": model.players, "actions": model.actions, "states": names}
-        print_json(about | {"discount": model.discount} | _as_data(found))
+        print_json(about | {"discount": model.discount} | _as_data(found, table))
         return
     stdout.print(repr(model).strip("<>").replace("MarkovGame", "Markov game"))
     if run and found:
@@ -103,7 +115,7 @@ def solve_markov(
             f"The search began at the policy of seed {run.seed}. Of those found, the first is most "
             "like it, but may be far from it."
         )
-    _print(found, most)
+    _print(found, table, most)
 
 
 def is_scenario(source: str) -> bool:
@@ -125,16 +137,24 @@ def is_scenario(source: str) -> bool:
     return source in built_in("scenario")
 
 
-def _as_data(found: "MarkovEquilibria") -> dict[str, Any]:
+def _as_data(found: "MarkovEquilibria", table: "EquilibriumTable | None") -> dict[str, Any]:
     fields = "start_values", "regret", "is_pure", "policy", "values"
     listed = [{name: getattr(each, name) for name in fields} for each in found]
-    return {"complete": found.complete, "reason": found.reason, "equilibria": listed}
+    return {
+        "epsilon": found.epsilon,
+        "complete": found.complete,
+        "reason": found.reason,
+        "equilibria": listed,
+        "table": table.to_pandas().to_dict("records") if table else [],
+    }
 
 
-def _print(found: "MarkovEquilibria", most: int) -> None:
+def _print(found: "MarkovEquilibria", table: "EquilibriumTable | None", most: int) -> None:
     from gametools.text.tables import as_text
 
-    stdout.print(as_text(found.printed(most * (len(found) > 1))), soft_wrap=True)
+    parts = [found.headline, *(table.printed() if table and most else ())]
+    parts += [f"Left out: {len(found) - most:,} more."] * (len(found) > most > 0)
+    stdout.print(as_text(parts), soft_wrap=True)
     shown = found.equilibria[: min(most, _SHOWN_IN_FULL)]
     for place, each in enumerate(shown):
         stdout.print(f"\n{place}: {as_text(each.printed(_SHOWN_STATES))}", soft_wrap=True)

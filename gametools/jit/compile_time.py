@@ -65,6 +65,7 @@ _ALLOWANCES = {
     "many-player search": PlainAllowance(each=1_000_000, in_all=1_000_000),  # Numbers read.
     "stationary distribution": PlainAllowance(each=100**3, in_all=200**3),  # States, cubed.
     "Markov equilibria": PlainAllowance(each=100_000, in_all=6_000_000),  # Passes of a loop.
+    "learning dynamics": PlainAllowance(each=10_000_000, in_all=40_000_000),  # At the most.
     "value iteration": PlainAllowance(each=20_000, in_all=40_000),  # Cells.
     "training": PlainAllowance(each=20_000, in_all=50_000),  # Steps of a run with a plain part.
     "first training": PlainAllowance(each=1, in_all=1),  # Seconds: about those of loading Numba.

@@ -8,8 +8,8 @@ changes.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -18,7 +18,14 @@ from gametools.arrays import AddedFloats, Array, Floats, Ints
 from gametools.errors import InputError
 from gametools.games.spec import Spec
 from gametools.jit import compiled, kernel
-from gametools.learners.parts.choice import EpsilonGreedy, Exploring, distribution, normalise
+from gametools.learners.parts.choice import (
+    EpsilonGreedy,
+    Exploring,
+    alpha_factor_setting,
+    distribution,
+    faded,
+    normalise,
+)
 from gametools.sampling import any_of, draw
 from gametools.settings import setting
 from gametools.solvers.stage_correlated import stage_correlated
@@ -47,10 +54,12 @@ class SolvedBackup(NamedTuple):
     discount: float
     payoffs: Floats  # Workspace, (players, joint actions).
     floor: AddedFloats  # (1,) the size of the smallest reward so far, shared with the solver
+    alpha_factor: float = 1.0
 
     def learn(self, table: CellQ, seen: Experience, step: Step) -> bool:
         """Back up one step, and say whether that changed the stage game."""
         rate = self.alpha / float(seen.cell_visits[step.cell]) ** self.alpha_decay
+        rate *= faded(self.alpha_factor, seen.steps[0] - 1)
         changed = False
         for player in range(len(step.actions)):
             ahead = 0.0 if step.ended else self.discount * self.values[step.next_state, player]
@@ -167,6 +176,8 @@ class EquilibriumQ(Exploring):
     alpha_decay: float = setting(
         0.6, "The rate is alpha / visits ** this", within=(0, 1), tune=(0.0, 0.3, 0.6, 1.0)
     )
+    _: KW_ONLY
+    alpha_factor: float = alpha_factor_setting()
 
     def _backup(self, spec: Spec, concept: Callable[[Floats], ValueRule]) -> SolvedBackup:
         players = len(spec.shape)
@@ -179,6 +190,7 @@ class EquilibriumQ(Exploring):
             discount=spec.discount,
             payoffs=np.zeros((players, spec.joint_count)),
             floor=floor,
+            alpha_factor=self.alpha_factor,
         )
 
     def _team(self, spec: Spec, concept: Callable[[Floats], ValueRule]) -> SolvingTeam:
@@ -206,6 +218,8 @@ class NashQ(EquilibriumQ):
 @dataclass(frozen=True)
 class MinimaxQ(EquilibriumQ):
     """Each of two players secures the most they can against a hostile opponent."""
+
+    decentralised: ClassVar[bool] = True  # A maximin strategy needs only one's own payoffs.
 
     def start(self, spec: Spec) -> SolvingTeam:
         if len(spec.shape) != 2:

@@ -16,7 +16,7 @@ from gametools.arrays import Floats, Ints
 from gametools.games.spec import Spec
 from gametools.jit import compiled
 from gametools.learners.parts.boltzmann import Boltzmann, SoftExploring
-from gametools.learners.parts.choice import best_value, greedy_policy
+from gametools.learners.parts.choice import alpha_factor_setting, best_value, faded, greedy_policy
 from gametools.settings import setting
 from gametools.tables.experience import Experience, Step
 from gametools.tables.index import IntsPerObservation, PerObservation
@@ -60,6 +60,7 @@ class IndependentLearners(NamedTuple):
     exploration: Boltzmann
     rate_up: float
     rate_down: float
+    rate_factor: float = 1.0
 
     def act(self, seen: Experience, state: int, actions: Ints, rng: Generator) -> None:
         for player in range(len(actions)):
@@ -67,8 +68,9 @@ class IndependentLearners(NamedTuple):
             actions[player] = self.exploration.choose(seen, values, seen.legal[state, player], rng)
 
     def update(self, seen: Experience, step: Step, rng: Generator) -> None:
+        left = faded(self.rate_factor, seen.steps[0] - 1)
         for player in range(len(step.actions)):
-            self.table.learn(seen, step, player, self.rate_up, self.rate_down)
+            self.table.learn(seen, step, player, left * self.rate_up, left * self.rate_down)
 
     def policy(self, seen: Experience, state: int, out: Floats) -> None:
         for player in range(len(out)):
@@ -88,12 +90,13 @@ class SlowingLearners(NamedTuple):
         self.steady.act(seen, state, actions, rng)
 
     def update(self, seen: Experience, step: Step, rng: Generator) -> None:
-        team = self.steady
+        team, left = self.steady, faded(self.steady.rate_factor, seen.steps[0] - 1)
         for player in range(len(step.actions)):
             visits, action = self.visits[seen.own[step.state, player], player], step.actions[player]
             visits[action] += 1
             slowing = float(visits[action]) ** self.decay
-            team.table.learn(seen, step, player, team.rate_up / slowing, team.rate_down / slowing)
+            up, down = left * team.rate_up / slowing, left * team.rate_down / slowing
+            team.table.learn(seen, step, player, up, down)
 
     def policy(self, seen: Experience, state: int, out: Floats) -> None:
         self.steady.policy(seen, state, out)
@@ -109,10 +112,12 @@ class IndependentQ(SoftExploring):
     alpha_decay: float = setting(0.0, "The rate is alpha / visits ** this", within=(0, 1))
     _: KW_ONLY
     initial: float | str = initial_setting()
+    alpha_factor: float = alpha_factor_setting()
 
     def start(self, spec: Spec) -> IndependentLearners | SlowingLearners:
         table = ActionQ.empty(spec, self.initial)
-        team = IndependentLearners(table, self.boltzmann(spec), self.alpha, self._rate_down)
+        rates = self.alpha, self._rate_down, self.alpha_factor
+        team = IndependentLearners(table, self.boltzmann(spec), *rates)
         if self.alpha_decay == 0:
             return team
         return SlowingLearners(team, np.zeros(table.q.shape, np.int64), self.alpha_decay)

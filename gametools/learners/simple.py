@@ -1,8 +1,9 @@
 """The short way to write a learner: one player, in plain Python."""
 
 import copy
+import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
@@ -72,7 +73,7 @@ class SimpleLearner(ABC):
 
     @abstractmethod
     def update(self, view: View, outcome: StepResult) -> None:
-        """Learn from one step."""
+        """Learn from one step. To draw random numbers here, add a last parameter named `rng`."""
 
     def start(self, spec: Spec, players: Sequence[int] = ()) -> "SimpleTeam":
         """A copy for each of `players`, which is all of them but in a mixed team."""
@@ -111,7 +112,10 @@ class SimpleTeam:
         for player, member in self.members.items():
             next_view = following and following[player]
             result = actions[player], rewards[player], next_view, actions, rewards
-            member.update(views[player], _build(StepResult, result))
+            if _takes_rng(type(member).update):
+                member.update(views[player], _build(StepResult, result), rng=rng)  # type: ignore[call-arg]
+            else:
+                member.update(views[player], _build(StepResult, result))
 
     def policy(self, seen: Experience, state: int, out: Floats) -> None:
         for player, view in enumerate(_views(seen, state)):
@@ -129,6 +133,11 @@ class SimpleTeam:
 
 
 _build = tuple.__new__  # A NamedTuple's own constructor takes twice as long.
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _takes_rng(update: Callable[..., None]) -> bool:
+    return "rng" in inspect.signature(update).parameters
 
 
 def _views(seen: Experience, state: int) -> list[View]:

@@ -107,3 +107,22 @@ def test_a_run_with_another_memory_is_no_start(plain):
             gt.markov_equilibria(run, near=run, recall=recall)
     with pytest.raises(gt.InputError, match="load_run"):
         gt.markov_equilibria(run, near="runs/dilemma")
+
+
+def test_the_table_forecasts_for_independent_q_and_compiles_nothing(always_compiled, monkeypatch):
+    hunt = gt.repeated(gt.Game.from_pairs([[(4, 4), (0, 3)], [(3, 0), (2, 2)]]), 0, 0)
+    model = gt.MarkovGame(np.full((2, 2, 2, 2), 0.5), hunt.rewards.repeat(2, axis=0), 0)
+    with monkeypatch.context() as patch:
+        patch.setenv("GAMETOOLS_PLAIN", "1")
+        found, other = (
+            gt.analyze(gt.simulate(model, learner, steps=900, epsilon=1, final_epsilon=0.8))
+            for learner in ("independent-q", "wolf-phc")
+        )
+        found, other = found.equilibria, other.equilibria
+    monkeypatch.setattr("gametools.jit.compiler.compile_for", None)
+    table = found.table.to_pandas().set_index("values")
+    # Stag survives only 2 / 3, so learners who explore more can end only on Hare.
+    assert table["basin"][[(4, 4), (2, 2)]].tolist() == [0, 1] and "Basin" in repr(found)
+    assert table["reached"][[tuple(found.learned_values)]].tolist() == [found.reached]
+    assert table["survives"][[(4, 4), (2, 2)]].tolist() == pytest.approx([2 / 3, 1], abs=2e-5)
+    assert other.table.to_pandas()["basin"].isna().all() and "only for" in other.table.caption

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from markov_cases import nosde
 from typer.testing import CliRunner
@@ -47,6 +48,18 @@ def test_near_a_saved_run(plain, tmp_path):
     gt.simulate(other, "friend-q", steps=300).save(tmp_path / "run")
     text = solve(tmp_path / "game.npz", "--near", tmp_path / "run", "--count", 2, "--json")
     assert json.loads(text)["equilibria"][0]["start_values"] == pytest.approx([2, 2])
+
+
+def test_the_table_of_players_who_explore_and_of_saved_seeds(plain, tmp_path):
+    hunt = gt.Game.from_pairs([[(4, 4), (0, 3)], [(3, 0), (2, 2)]])
+    model = gt.MarkovGame(np.full((2, 2, 2, 2), 0.5), [hunt.payoffs] * 2, 0)
+    gt.write_markov_game(model, path := tmp_path / "game.npz")
+    text = words(solve(path, "--pure", "--count", "all", "--epsilon", 0.7))
+    assert "explore at epsilon 0.7" in text and "0 2 to each player 1, 1 any 100%" in text
+    for seed in range(2):
+        gt.simulate(model, "friend-q", steps=200, seed=seed).save(tmp_path / f"runs/seed-{seed}")
+    rows = json.loads(solve(path, "--pure", "--near", tmp_path / "runs", "--json"))["table"]
+    assert [(row["values"], row["reached"]) for row in rows] == [([4, 4], 2)]
 
 
 @pytest.mark.parametrize(

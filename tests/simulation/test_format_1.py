@@ -86,7 +86,7 @@ def test_former_names_are_followed(tmp_path, monkeypatch):
     monkeypatch.setattr("gametools.simulation.storage.renamed.RENAMED_BUILT_INS", names)
     monkeypatch.setattr(
         "gametools.simulation.storage.renamed.RENAMED_SETTINGS",
-        settings | {"rate_decay": "alpha_decay"},
+        settings | {"rate_decay": "alpha_decay", "rate_factor": "alpha_factor"},
     )
     assert (load_run(tmp_path).scenario, load_run(tmp_path).learner) == (run.scenario, run.learner)
 

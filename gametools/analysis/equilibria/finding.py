@@ -1,16 +1,16 @@
 """`markov_equilibria`: it takes a game and a start in any of their forms, and runs the search."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from gametools.analysis.evaluators.case import case_of
-from gametools.analysis.evaluators.saved import saved_tables
 from gametools.analysis.evaluators.solved import SolvedEvaluator
+from gametools.analysis.given_game import rules_of
 from gametools.errors import InputError
-from gametools.games.game import Game
 from gametools.games.markov import MarkovGame
 from gametools.games.policy import (
     TablePolicy,
@@ -19,18 +19,16 @@ from gametools.games.policy import (
     is_numbers,
     is_whole,
 )
-from gametools.games.stage_games import StageGames
 from gametools.progress import Show, reporting
-from gametools.settings import as_number, configure
-from gametools.simulation.catalogue import find
-from gametools.simulation.ground_truth import whole_game
+from gametools.settings import as_number
 from gametools.simulation.rules.whole_game import WholeGame
-from gametools.simulation.run import Run, scenario_of
 from gametools.solvers.markov.equilibria.effort import Effort
+from gametools.solvers.markov.equilibria.exploring import exploring_game
 from gametools.solvers.markov.equilibria.limits import check_solvable
 from gametools.solvers.markov.equilibria.result import MarkovEquilibria
 from gametools.solvers.markov.equilibria.search import Search
 from gametools.solvers.markov.equilibria.slots import by_slot
+from gametools.solvers.markov.policy_evaluation import policy_values
 from gametools.solvers.nash.budget import Budget, checked_seconds
 
 _UPDATE_SECONDS = 0.25
@@ -44,6 +42,7 @@ def markov_equilibria(
     near: Any = None,
     budget: float = 10,
     *,
+    epsilon: float = 0,
     seed: int = 0,
     progress: bool | Show | None = True,
     **settings: Any,
@@ -59,13 +58,16 @@ def markov_equilibria(
             found, the one most like it comes first, though it may be far, and a nearer may exist.
             Arrays go by the states of `markov_game`, as an equilibrium's `policy` does.
         budget: Seconds to search for. Compiling and listing a scenario's states are not counted.
+        epsilon: Find those of players who take a random legal action with this chance, and know it.
+            `policy` and `values` are still with exploration off.
         seed: For the random starts.
         progress: Whether to show the number found; or a function to call with it now and then.
         settings: For `markov_game`: the scenario's settings, and `max_states`.
 
     Returns:
-        A list of equilibria, each with its `policy`, `values` and `regret`. It may be shorter than
-        `count`, or empty; its `complete` and `reason` say why the search stopped.
+        A list of equilibria, each with its `policy`, `values` and `regret`, and the exploration
+        that it `survives`. It may be shorter than `count`, or empty; its `complete` and `reason`
+        say why the search stopped.
 
     Example:
         >>> model = gt.repeated(gt.classic("prisoners-dilemma"), memory=1, discount=0.9)
@@ -79,38 +81,32 @@ def markov_equilibria(
         raise InputError(f"pure must be True or False, not {pure!r:.40}.")
     seconds = checked_seconds(budget, "budget")
     seed = as_number("seed", seed, int, within=(0, np.inf))
-    scenario, whole = _game_of(model, settings)
+    if (epsilon := as_number("epsilon", epsilon, float, within=(0, 1))) == 1:
+        raise InputError("epsilon must be below 1, or nothing that a player chooses matters.")
+    scenario, whole = rules_of(model, settings)
     check_solvable(game := whole.model)
     start = None if near is None else by_slot(game, _start_of(near, scenario, whole).chances())
 
-    search = Search(game, bool(pure), Effort(Budget(seconds)), seed)
+    as_meant = exploring_game(game, epsilon) if epsilon else game
+    search = Search(as_meant, bool(pure), Effort(Budget(seconds)), seed)
     with reporting(progress, "Seeking equilibria", count) as show:
         search.effort.on_progress = _now_and_then(
             lambda: show(len(search.found)), search.effort.budget
         )
-        return search.run(count, start)
+        found = search.run(count, start)
+    return _not_exploring(found, game, epsilon, first=near is not None) if epsilon else found
 
 
-def _game_of(given: object, settings: dict[str, Any]) -> tuple[Any, WholeGame]:
-    """The scenario, if it is more than its tables; and those."""
-    if isinstance(given, Game | StageGames | np.ndarray | list | tuple):
-        raise InputError(
-            f"Expected a MarkovGame or a scenario, not {type(given).__name__}. For a single game, "
-            "use nash(game), or repeated(game) to play it again and again."
-        )
-    if isinstance(given, MarkovGame):
-        if settings:
-            raise InputError(
-                f"A MarkovGame has no setting {next(iter(settings))!r}. Settings are for scenarios."
-            )
-        return None, WholeGame(given, given.keys)
-    if isinstance(given, Run):
-        if given.scenario is None and not settings and (whole := saved_tables(given.judged)):
-            return None, whole
-        given = scenario_of(given)
-    max_states = settings.pop("max_states", None)
-    scenario = configure(find("scenario", given)[1], settings)
-    return scenario, whole_game(scenario, max_states, may_sample=False)
+def _not_exploring(
+    found: MarkovEquilibria, game: MarkovGame, epsilon: float, first: int
+) -> MarkovEquilibria:
+    """The same policies with their values in `game`, by which all but the `first` are sorted."""
+    listed = [
+        replace(each, model=game, values=policy_values(game, each.joint), epsilon=epsilon)
+        for each in found
+    ]
+    listed[first:] = sorted(listed[first:], key=lambda each: -each.start_values.sum())
+    return replace(found, equilibria=tuple(listed), epsilon=epsilon)
 
 
 def _start_of(near: Any, scenario: Any, whole: WholeGame) -> TablePolicy:

@@ -3,17 +3,28 @@
 The searches are limited by work and not by time, so one run always gets the same answer.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from gametools.analysis.dynamics.forecast import Forecast, quick_forecast
+from gametools.analysis.equilibria.table import (
+    SAME_VALUE,
+    EquilibriumTable,
+    Sketch,
+    short_values,
+    spelt_states,
+)
 from gametools.analysis.evaluators import Evaluator
 from gametools.analysis.evaluators.solved import SolvedEvaluator
+from gametools.analysis.unavailable import Unavailable
 from gametools.arrays import Floats
 from gametools.errors import NoAnswerError
 from gametools.games.markov import MarkovGame
+from gametools.simulation.run import Run
 from gametools.solvers.markov.cut_play import CutPlay
 from gametools.solvers.markov.equilibria.distinct import Distinct
 from gametools.solvers.markov.equilibria.effort import Effort
@@ -22,9 +33,8 @@ from gametools.solvers.markov.equilibria.nearness import differences, distance
 from gametools.solvers.markov.equilibria.result import MarkovEquilibria, MarkovEquilibrium
 from gametools.solvers.markov.equilibria.search import Search
 from gametools.solvers.markov.equilibria.slots import by_slot
-from gametools.text.numbers import percent_text, rounded_text
+from gametools.text.numbers import percent_text
 from gametools.text.tables import Printed, TextPart
-from gametools.text.words import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,21 +45,7 @@ _PLAIN_WORK, _COMPILED_WORK = 6e5, 6e8
 _MOST_OTHERS, _PATIENCE = 12, 8
 _VISITED, _SAME_PLAY = 1e-3, 0.05  # Visits in an episode, and a share of one state's play.
 _FAR = 0.5  # Of all play.
-_SAME_VALUE = 1e-6
-_SPELT_STATES = 4
 _BY_HAND = "To search, call markov_equilibria(run, near=run)."
-
-
-class Sketch(NamedTuple):
-    """An equilibrium without its tables."""
-
-    values: Floats  # (players,) at the start
-    is_pure: bool
-    play: str  # Each player's action in each state, if that is short enough to say.
-
-    def is_like(self, other: "Sketch") -> bool:
-        """Whether it gives each player the same value."""
-        return np.allclose(self.values, other.values, rtol=_SAME_VALUE, atol=0)
 
 
 class SeedEquilibrium(NamedTuple):
@@ -62,6 +58,7 @@ class SeedEquilibrium(NamedTuple):
     learned_values: Floats
     note: str
     states: str  # The names of the first few, for `Sketch.play`.
+    forecast: Forecast | Unavailable
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -75,6 +72,7 @@ class NearEquilibrium(Printed):
             no player can gain more than a negligible amount from the start.
         learned_values: Each player's value at the start, under the final policy.
         note: Any reason why the players may be unable to play these equilibria.
+        forecast: Makes the basins of `table`.
     """
 
     found: MarkovEquilibria
@@ -82,6 +80,7 @@ class NearEquilibrium(Printed):
     reached: bool
     learned_values: Floats
     note: str
+    forecast: Callable[[], Forecast | Unavailable]
 
     @property
     def near(self) -> MarkovEquilibrium:
@@ -93,9 +92,14 @@ class NearEquilibrium(Printed):
         kept = self.kept()
         return rank_among(kept.near, unlike([kept.near, *kept.others]))
 
+    @property
+    def table(self) -> EquilibriumTable:
+        """Each one found, with the exploration that it survives, and its forecast basin."""
+        return table_of([self.kept()], 1)
+
     def kept(self) -> SeedEquilibrium:
-        near, *others = map(_sketch, self.found)
-        first = np.flatnonzero(~self.near.model.terminal)[:_SPELT_STATES]
+        near, *others = map(Sketch.of, self.found)
+        model = self.near.model
         return SeedEquilibrium(
             near=near,
             others=tuple(others),
@@ -103,7 +107,8 @@ class NearEquilibrium(Printed):
             reached=self.reached,
             learned_values=self.learned_values,
             note=self.note,
-            states="; ".join(printable(self.near.model.name(state), 40) for state in first),
+            states=spelt_states(model),
+            forecast=self.forecast(),
         )
 
     def to_pandas(self) -> "pd.DataFrame":
@@ -114,11 +119,11 @@ class NearEquilibrium(Printed):
         return pd.DataFrame(columns, pd.Index(self.near.model.players, name="player"))
 
     def printed(self) -> list[TextPart]:
-        return [seed_text(self.kept())]
+        return [seed_text(self.kept()), *self.table.printed()]
 
 
 @np.errstate(under="ignore")
-def near_equilibrium(evaluator: Evaluator, budget: int) -> NearEquilibrium:
+def near_equilibrium(evaluator: Evaluator, budget: int, run: Run | None) -> NearEquilibrium:
     """Raises a `NoAnswerError` that says why, if this would not be quick, or none is found."""
     compiles = _needs_compiling(evaluator, budget)
     assert isinstance(evaluator, SolvedEvaluator)
@@ -149,6 +154,25 @@ def near_equilibrium(evaluator: Evaluator, budget: int) -> NearEquilibrium:
         learned_values=replace(near, values=evaluator.play.values).start_values,
         note="These equilibria are for players who see the whole state, as the team does not."
         * bool(evaluator.partial_sight),
+        forecast=partial(_forecast, model, run, budget, bool(evaluator.partial_sight)),
+    )
+
+
+def table_of(seeds: Sequence[SeedEquilibrium], total: int) -> EquilibriumTable:
+    """Every equilibrium that was found for some of `total` seeds, by falling sum of values."""
+    found = [seed.near for seed in sorted(seeds, key=lambda seed: seed.differs)]
+    found += [other for seed in seeds for other in seed.others]
+    # Of those with the same values, the one that survives most stands for all.
+    found.sort(key=lambda each: -each.survives)
+    known = sorted(unlike(found), key=lambda each: -each.values.sum())
+    return EquilibriumTable(
+        labels=[rank_among(one, known) for one in known],
+        label="Rank",
+        equilibria=known,
+        states=seeds[0].states,
+        forecast=seeds[0].forecast,
+        reached=[seed.near for seed in seeds if seed.reached],
+        seeds=total,
     )
 
 
@@ -197,16 +221,8 @@ def unlike(sketches: list[Sketch]) -> list[Sketch]:
 
 def rank_among(one: Sketch, known: list[Sketch]) -> int:
     """One more than the number that have a larger sum of values."""
-    margin = _SAME_VALUE * abs(one.values).sum()
+    margin = SAME_VALUE * abs(one.values).sum()
     return 1 + sum(bool(other.values.sum() > one.values.sum() + margin) for other in known)
-
-
-def short_values(values: Floats) -> str:
-    """For example "(98, 49)", or "97.03 to each player"."""
-    texts = [rounded_text(value, 4) for value in values]
-    if len(set(texts)) == 1:
-        return texts[0] + " to each player" * (len(texts) > 1)
-    return f"({', '.join(texts)})"
 
 
 def _needs_compiling(evaluator: Evaluator, budget: int) -> bool:
@@ -233,6 +249,15 @@ def _needs_compiling(evaluator: Evaluator, budget: int) -> bool:
     return bool(size > _SMALL_GAME)
 
 
+def _forecast(
+    model: MarkovGame, run: Run | None, budget: int, is_hidden: bool
+) -> Forecast | Unavailable:
+    if is_hidden or not run:
+        return Unavailable("Basins are forecast only for learners who see the whole state.")
+    steps = int(float(f"{run.steps:.0e}"))  # To one digit, so that most seeds share a forecast.
+    return quick_forecast(model, run.learner, steps, budget >= _LARGE_BUDGET)
+
+
 def _effort(compiles: bool) -> Effort:
     return Effort(most_work=_COMPILED_WORK if compiles else _PLAIN_WORK, compiles=compiles)
 
@@ -241,14 +266,3 @@ def _effort(compiles: bool) -> Effort:
 def _others(model: MarkovGame, compiles: bool) -> MarkovEquilibria:
     """Equilibria found from no policy in particular. All seeds share them."""
     return Search(model, False, _effort(compiles)).run(_MOST_OTHERS, patience=_PATIENCE)
-
-
-def _sketch(equilibrium: MarkovEquilibrium) -> Sketch:
-    model, play = equilibrium.model, ""
-    if equilibrium.is_pure and (live := ~model.terminal).sum() <= _SPELT_STATES:
-        plays = [
-            ", ".join(printable(names[action]) for action in own[live].argmax(axis=1))
-            for own, names in zip(equilibrium.policy, model.actions, strict=True)
-        ]
-        play = plays[0] if len(set(plays)) == 1 else " | ".join(plays)
-    return Sketch(values=equilibrium.start_values, is_pure=equilibrium.is_pure, play=play)

@@ -1,20 +1,14 @@
 """Which equilibria of the whole game the seeds reached, and how often."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from gametools.analysis.equilibria.nearest import (
-    SeedEquilibrium,
-    Sketch,
-    rank_among,
-    short_values,
-    unlike,
-)
-from gametools.intervals import wilson_interval
+from gametools.analysis.equilibria.nearest import SeedEquilibrium, table_of
+from gametools.analysis.equilibria.table import EquilibriumTable, Sketch, short_values
 from gametools.text.numbers import percent_text
 from gametools.text.tables import Printed, TextPart
 from gametools.text.words import counted
@@ -33,12 +27,14 @@ class SeedsEquilibria(Printed):
     total: int
 
     @cached_property
-    def known(self) -> list[Sketch]:
+    def table(self) -> EquilibriumTable:
+        """Each one found, with the exploration that it survives, its basin and its seeds."""
+        return table_of(self.seeds, self.total)
+
+    @property
+    def known(self) -> Sequence[Sketch]:
         """Every equilibrium found, by falling sum of values."""
-        by_nearness = sorted(self.seeds, key=lambda seed: seed.differs)
-        found = [seed.near for seed in by_nearness]
-        found += [other for seed in self.seeds for other in seed.others]
-        return sorted(unlike(found), key=lambda each: -each.values.sum())
+        return self.table.equilibria
 
     @property
     def reached(self) -> int:
@@ -46,30 +42,17 @@ class SeedsEquilibria(Printed):
         return sum(seed.reached for seed in self.seeds)
 
     def to_pandas(self) -> pd.DataFrame:
-        """A row for each equilibrium: its `rank`, `values`, whether it is `pure`, and its `play`.
+        """The rows of `table`, by `rank`, with two more columns.
 
-        `reached` counts the seeds that play it, with their `share` and its 95% interval. `nearest`
-        counts the others that are more like it than any other found, however far they are.
-        `differs` is their mean share of other play.
+        `nearest` counts the seeds that reached none, and are more like it than any other found,
+        however far they are. `differs` is their mean share of other play.
         """
-        rows = []
-        for one in self.known:
-            own = [seed for seed in self.seeds if seed.near.is_like(one)]
-            gaps = [seed.differs for seed in own if not seed.reached]
-            rows.append(
-                {
-                    "rank": rank_among(one, self.known),
-                    "values": tuple(one.values.tolist()),
-                    "pure": one.is_pure,
-                    "play": one.play,
-                    "reached": len(own) - len(gaps),
-                    "nearest": len(gaps),
-                    "differs": np.mean(gaps) if gaps else np.nan,
-                }
-            )
-        table = pd.DataFrame(rows)
-        low, high = wilson_interval(table["reached"], self.total)
-        return table.assign(share=table["reached"] / self.total, low=low, high=high)
+        gaps = [
+            [seed.differs for seed in self.seeds if seed.near.is_like(one) and not seed.reached]
+            for one in self.known
+        ]
+        means = [np.mean(own) if own else np.nan for own in gaps]
+        return self.table.to_pandas().assign(nearest=list(map(len, gaps)), differs=means)
 
     @property
     def headline(self) -> str:
@@ -92,6 +75,11 @@ class SeedsEquilibria(Printed):
         return text
 
     def printed(self) -> list[TextPart]:
+        return [self.text, *self.table.printed()]
+
+    @property
+    def text(self) -> str:
+        """The headline, and what is known of the other seeds and equilibria."""
         text = self.headline
         missed = [seed.differs for seed in self.seeds if not seed.reached]
         if gaps := [share for share in missed if share]:
@@ -112,7 +100,7 @@ class SeedsEquilibria(Printed):
                 f" Of the {len(self.known):,} found, the best by the sum of the players' values is "
                 f"worth {short_values(self.known[0].values)}."
             )
-        return [f"{text} {self.seeds[0].note}".rstrip()]
+        return f"{text} {self.seeds[0].note}".rstrip()
 
 
 def seeds_equilibria(seeds: Iterable[SeedEquilibrium | None]) -> SeedsEquilibria | None:

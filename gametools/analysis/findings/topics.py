@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from gametools.analysis.findings import (
+    average_play,
     beliefs,
     equilibria,
     exploitability,
@@ -37,6 +38,7 @@ def topics_of(subject: Subject) -> list[ModuleType]:
     if subject.runs:
         return [
             learning,
+            average_play,
             long_run,
             multiplicity,
             selection,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from gametools.analysis.average_play import Regrets
 from gametools.analysis.convergence import why_unfinished
 from gametools.analysis.equilibria.nearest import SeedEquilibrium
 from gametools.analysis.evaluators.solved import SolvedEvaluator
@@ -29,6 +30,7 @@ from gametools.solvers.nash import nash
 from gametools.text.words import counted
 
 _GAME_PAYOFFS, _GAME_SECONDS = 20_000, 5.0  # For the mixed equilibria of one game.
+_AVERAGED_CELLS = 100_000  # With more, average play is judged only when it is asked for.
 
 
 class RunSummary(NamedTuple):
@@ -55,6 +57,7 @@ class RunSummary(NamedTuple):
     long_run: LongRunSummary | None
     equilibrium: SeedEquilibrium | Unavailable
     gain_curve: pd.Series | None  # Of a zero-sum game.
+    average: Regrets | None  # If the policy kept moving.
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -159,7 +162,16 @@ def _run_summary(run: Run, parts: Parts, place: int) -> RunSummary:
         equilibrium=near if isinstance(near, Unavailable) else near.kept(),
         long_run=long_run_summary(parts.case, solved) if solved else None,
         gain_curve=gain_curve(run, solved) if solved and run.spec.zero_sum else None,
+        average=_average(run, parts),
     )
+
+
+def _average(run: Run, parts: Parts) -> Regrets | None:
+    if run.converged_at is not None or own_test_of(run) or why_unfinished(run):
+        return None
+    if len(run.keys) * run.spec.joint_count > _AVERAGED_CELLS:
+        return None
+    return None if isinstance(found := parts.average_play, Unavailable) else found.regrets
 
 
 def _equilibria(parts: Parts) -> NashResult | None:

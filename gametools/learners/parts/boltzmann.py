@@ -1,16 +1,17 @@
 """Boltzmann exploration: each legal action is drawn in proportion to exp(value / temperature)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from gametools.arrays import Bools, Floats
+from gametools.errors import InputError
 from gametools.games.spec import Spec
 from gametools.jit import compiled
-from gametools.learners.parts.choice import EpsilonGreedy, Exploring, best_action, leading
+from gametools.learners.parts.choice import EpsilonGreedy, Exploring, best_action, faded, leading
 from gametools.sampling import any_of, at_share
 from gametools.settings import setting
 from gametools.tables.experience import Experience
@@ -25,22 +26,28 @@ class Boltzmann(NamedTuple):
     random_play: EpsilonGreedy
     temperature: float
     weights: Floats  # Workspace, (max_actions,).
+    final_temperature: float = 0.0
+    factor: float = 1.0
 
     def choose(self, seen: Experience, values: Floats, legal: Bools, rng: Generator) -> int:
         if self.explores(seen, rng):
             return any_of(legal, rng)
-        if self.temperature == 0:
+        temperature = self.temperature
+        if self.factor < 1:
+            left = faded(self.factor, seen.steps[0])
+            temperature = left * temperature + (1 - left) * self.final_temperature
+        if temperature == 0:
             return best_action(values, legal, rng)
         best, second, leader = leading(values, legal)
         # Most draws fall on the leader even if each rival weighs (1 + gap / 8) ** -8, a bound on
         # exp(-gap). They need no exponentials.
-        share, odds = rng.random(), 1 + min((best - second) / (8 * self.temperature), 1e3)
+        share, odds = rng.random(), 1 + min((best - second) / (8 * temperature), 1e3)
         for _ in range(3):
             odds *= odds
         if min(share, 1 - share) * odds > len(values) - 1:
             return leader
         for action in range(len(values)):
-            shortfall = (best - values[action]) / self.temperature
+            shortfall = (best - values[action]) / temperature
             self.weights[action] = math.exp(-shortfall) if legal[action] else 0.0
         return at_share(self.weights, share)
 
@@ -62,6 +69,16 @@ class SoftExploring(Exploring):
         within=(0, math.inf),
         tune=(0.0, *TEMPERATURES),
     )
+    _: KW_ONLY
+    temperature_factor: float = setting(
+        1.0, "Its gap to final_temperature is multiplied by this at each step", within=(0, 1)
+    )
+    final_temperature: float = setting(
+        0.0, "What the temperature then tends to", within=(0, math.inf)
+    )
 
     def boltzmann(self, spec: Spec) -> Boltzmann:
-        return Boltzmann(self.exploration, self.temperature, np.zeros(max(spec.shape)))
+        if self.final_temperature and self.temperature_factor == 1:
+            raise InputError("final_temperature needs a temperature_factor below 1.")
+        cooling = self.final_temperature, self.temperature_factor
+        return Boltzmann(self.exploration, self.temperature, np.zeros(max(spec.shape)), *cooling)

@@ -77,6 +77,19 @@ def distribution(weights: Floats, legal: Bools, out: Floats) -> None:
     normalise(out)
 
 
+@kernel
+def faded(factor: float, steps: int) -> float:
+    """What is left of 1 if it is multiplied by `factor` at each step."""
+    if factor == 1:
+        return 1.0
+    left = math.pow(factor, float(steps))
+    return left if left > 1e-100 else 0.0  # Less would underflow in what it multiplies.
+
+
+def alpha_factor_setting() -> float:
+    return setting(1.0, "The learning rate is multiplied by this at each step", within=(0, 1))
+
+
 @compiled
 class EpsilonGreedy(NamedTuple):
     """Random play at a rate that moves from `first` to `last`, straight or exponentially."""

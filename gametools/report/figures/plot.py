@@ -23,6 +23,7 @@ from gametools.games.game import Game
 from gametools.games.stage_games import StageGames
 from gametools.report.figures import markov, summaries
 from gametools.report.figures.contests import learner_curves, score_dots
+from gametools.report.figures.learning_flow import basin_bars, flow_in_state
 from gametools.report.figures.one_game import selection, solutions
 from gametools.report.figures.one_game.best_responses import best_response_curves
 from gametools.report.figures.one_game.dynamics import replicator_flow
@@ -32,6 +33,7 @@ from gametools.report.figures.phases import phase_diagram
 from gametools.simulation.run import Run
 from gametools.solvers.correlated import CorrelatedEquilibrium
 from gametools.solvers.equilibrium import NashResult
+from gametools.solvers.markov.dynamics.result import LearningDynamics
 from gametools.solvers.markov.equilibria.result import MarkovEquilibria, MarkovEquilibrium
 from gametools.solvers.nash.table import NashResults
 from gametools.solvers.selection.alpha_rank import AlphaRank
@@ -65,6 +67,7 @@ _FIGURES: dict[type, Figures] = {
     AlphaRank: {"distribution": selection.alpha_rank_masses},
     MarkovEquilibria: {"values": markov.start_values},
     MarkovEquilibrium: {"policy": markov.policy_grid},
+    LearningDynamics: {"flow": flow_in_state, "basins": basin_bars},
     LongRun: {"states": markov.state_shares, "play": markov.play_shares},
     Deviation: {"rewards": markov.deviation_rewards},
     Multiplicity: {"counts": summaries.pure_counts},
@@ -93,7 +96,8 @@ def plot(x: Any, kind: str | None = None, *, axes: Axes | None = None, **options
         axes: Your own axes to draw in. For a window, pass `plt.gca()` and call `plt.show()`.
         options: `tol` for the marks of a game or the counts of a table. For the payoffs of more
             than two players, the two `players` to show and a joint action, `actions`, that fixes
-            the rest. `scenario` for a comparison on several, and `learner` for its phases.
+            the rest. `scenario` for a comparison on several, and `learner` for its phases. For
+            `learning_dynamics`, the `state` and two `players` to show, and a `run` to draw over it.
 
     Returns:
         The `Figure`. A notebook shows it, and `savefig` writes it to a file.

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from gametools.analysis.equilibria.nearest import short_values
-from gametools.analysis.equilibria.over_seeds import SeedsEquilibria
+from gametools.analysis.equilibria.table import short_values
 from gametools.analysis.findings.equilibria import TITLE
 from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.unavailable import Unavailable
@@ -20,14 +19,15 @@ def section(subject: Subject) -> Section:
         "and some may be more like the policy. Values are discounted returns from the start."
     )
     if len(subject) > 1 and (found := subject.equilibria):
-        introduction += f" {found!r}"
+        introduction += f" {found.text}"
     return Section(TITLE, introduction, list(_blocks(subject)))
 
 
 def _blocks(subject: Subject) -> Iterator[Block]:
     if isinstance(found := subject.equilibria, Unavailable):
         return
-    yield _equilibria(found)
+    caption = "They are ranked by the sum of the players' values. Equal values count as one. "
+    yield Table("The equilibria found", caption + found.table.caption, found.table.rows, labels=3)
     seeds = [(own.seed, own.run.equilibrium) for own in subject.digests if own.run]
     rows = [
         {
@@ -48,25 +48,3 @@ def _blocks(subject: Subject) -> Iterator[Block]:
     yield Table("The final policy beside the most similar equilibrium found", caption + more, rows)
     if note := found.seeds[0].note:
         yield Note(note)
-
-
-def _equilibria(found: SeedsEquilibria) -> Table:
-    table = found.to_pandas()
-    seeds = table["reached"] + table["nearest"]
-    shown = table.loc[seeds.sort_values(ascending=False, kind="stable").index[:_MOST_ROWS]]
-    rows = [
-        {
-            "Rank": str(row["rank"]),
-            "Worth": short_values(row["values"]),
-            "Play": row["play"] or ("pure" if row["pure"] else "mixed"),
-            "Seeds that reached it": row["reached"],
-            "Other seeds most like it": row["nearest"],
-        }
-        for _, row in shown.sort_index().iterrows()
-    ]
-    caption = "They are ranked by the sum of the players' values. Equal values count as one."
-    if shown["play"].any():
-        caption += f" Play lists the actions in these states: {found.seeds[0].states}."
-    if len(shown) < len(table):
-        caption += f" {len(table) - len(shown):,} more are left out."
-    return Table("The equilibria found", caption, rows, labels=3)

@@ -31,7 +31,7 @@ def start_from_uniform_play(parts: T, world: Any, scenario: Scenario) -> T:
         met, places, shared = np.unique(own[:, player], return_inverse=True, return_counts=True)
         rows = [grown.seen.observations.row(observation) for observation in met.tolist()]
         totals = np.zeros((len(rows), count))
-        np.add.at(totals, places, _uniform_play_values(model, player)[live])
+        np.add.at(totals, places, uniform_play_values(model, player)[live])
         for table in _waiting_tables(grown):
             table.q[rows, player, :count] = totals / shared[:, None]
     return cast(T, grown)
@@ -52,7 +52,7 @@ def _model_of(scenario: Scenario) -> MarkovGame:
     return model
 
 
-def _uniform_play_values(model: MarkovGame, player: int) -> Floats:
+def uniform_play_values(model: MarkovGame, player: int) -> Floats:
     """(states, ai): the mean reward over the others' legal actions, as if it were paid for ever."""
     # Sorted, so that actions with the same rewards in another order tie exactly.
     rewards = np.sort(by_own_action(model.rewards[:, player], player), axis=2)

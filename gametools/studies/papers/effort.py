@@ -1,6 +1,6 @@
 """How much work the experiments do, and where it is done."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,9 @@ from typing import Any
 from gametools.errors import InputError
 from gametools.studies.compare import compare
 from gametools.studies.comparison import Comparison
-from gametools.studies.runner import Progress
+from gametools.studies.jobs import Job
+from gametools.studies.results import Result
+from gametools.studies.runner import Progress, Runner
 from gametools.text.words import counted
 
 
@@ -74,6 +76,18 @@ class PaperStudies:
 
     def at(self, effort: Effort) -> "PaperStudies":
         return replace(self, effort=effort)
+
+    def results(self, name: str, jobs: Sequence[Job]) -> list[Result]:
+        """Runs that make no contest, in a folder of this name. A failed one stops them."""
+        options: dict[str, Any] = {"workers": self.workers, "cluster": self.cluster}
+        with Runner(self.folder / name, progress=self.progress, **options) as runner:
+            results = runner.results(jobs, name)
+        if failed := next((result for result in results if result.error), None):
+            raise InputError(
+                f"A run of {failed.learner} failed, so there is no verdict: {failed.error} "
+                "The same command tries it again."
+            )
+        return results
 
     def compare(self, name: str, scenarios: object, learners: object, **given: Any) -> Comparison:
         """One study, in a folder of this name. A failed run stops it, since it is no evidence."""

@@ -16,6 +16,8 @@ from gametools.studies.papers.experiments import (
     ablations,
     action_rules,
     ball,
+    dilemma_basins,
+    forecast,
     grid_games,
     harder_pursuit,
     predictors,
@@ -23,6 +25,7 @@ from gametools.studies.papers.experiments import (
     pursuit,
     pursuit_presets,
     selection,
+    soccer,
 )
 from gametools.studies.runner import Progress
 from gametools.studies.workers.result_store import ResultStore
@@ -39,8 +42,19 @@ EXPERIMENTS: dict[str, Callable[[PaperStudies], ExperimentResult]] = {
     "grid-games": grid_games.experiment,
     "pricing": pricing.experiment,
     "selection": selection.experiment,
+    "soccer": soccer.experiment,
+    "dilemma-basins": dilemma_basins.experiment,
+    "forecast": forecast.experiment,
 }
-EXTRAS = "pursuit-presets", "action-rules", "harder-pursuit", "pricing", "selection"
+EXTRAS = (
+    "pursuit-presets",
+    "action-rules",
+    "harder-pursuit",
+    "pricing",
+    "selection",
+    "soccer",
+    "forecast",
+)
 
 
 @dataclass(frozen=True)

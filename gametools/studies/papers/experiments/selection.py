@@ -12,7 +12,6 @@ import numpy as np
 from gametools import intervals
 from gametools.analysis.selection.outcomes import DECIDED
 from gametools.arrays import Floats, Ints
-from gametools.errors import InputError
 from gametools.games.game import Game
 from gametools.intervals import Estimate, mean
 from gametools.simulation.catalogue import Plan, built_in
@@ -25,7 +24,6 @@ from gametools.studies.papers.claims import WORKING, MeasuredClaim
 from gametools.studies.papers.coordination_games import FAMILIES, coordination_game
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, Plot, ShareGrid
-from gametools.studies.runner import Runner
 from gametools.text.markup import CaptionedTable
 
 STEPS, SEEDS = 20_000, 3
@@ -127,7 +125,6 @@ def _final_plays(
     studies: PaperStudies, games: list[Game], steps: int
 ) -> Iterator[tuple[str, Floats]]:
     """For each learner, (games, seeds, a1, a2). No two games share a seed."""
-    options: dict[str, Any] = {"workers": studies.workers, "cluster": studies.cluster}
     learners = _learners()
     experiments = [
         Experiment(
@@ -141,13 +138,7 @@ def _final_plays(
         for place, one in enumerate(experiments)
         for seed in range(SEEDS)
     ]
-    with Runner(studies.folder / "selection", progress=studies.progress, **options) as runner:
-        results = runner.results(jobs, "selection")
-    if failed := next((result for result in results if result.error), None):
-        raise InputError(
-            f"A run of {failed.learner} failed, so there is no verdict: {failed.error} "
-            "The same command tries it again."
-        )
+    results = studies.results("selection", jobs)
     plays = np.array([result.measures["play"] for result in results])
     yield from zip(learners, plays.reshape(-1, len(games), SEEDS, *games[0].shape), strict=True)
 

@@ -1,0 +1,1 @@
+"""Forecasts of learning, for a Markov game or a scenario."""
