@@ -6,9 +6,9 @@ import numpy as np
 
 from gametools.analysis.given_game import game_of
 from gametools.games.game import Game
-from gametools.games.repeated import repeated
 from gametools.progress import Show, reporting
 from gametools.settings import as_number
+from gametools.simulation.ground_truth import markov_game
 from gametools.solvers.markov.dynamics.following import checked_learning, checked_starts, followed
 from gametools.solvers.markov.dynamics.result import LearningDynamics, sorted_by_end
 
@@ -33,7 +33,7 @@ def learning_dynamics(
 
     Args:
         model: A `MarkovGame`; a scenario, as `markov_game` takes it; a run, for its scenario; or a
-            `Game`, which is played once.
+            `Game`, which has no memory or discount unless the settings give it those.
         epsilon: The chance of a random legal action.
         temperature: Of the Boltzmann draw that is made otherwise. At 0 the best action is taken.
         alpha: The learning rate.
@@ -57,7 +57,7 @@ def learning_dynamics(
     """
     learning = checked_learning(epsilon, temperature, alpha, by_visits, steps)
     seed = as_number("seed", seed, int, within=(0, np.inf))
-    game = game_of(repeated(model, 0, 0) if isinstance(model, Game) else model, settings)
+    game = markov_game(model, **settings) if isinstance(model, Game) else game_of(model, settings)
     q = checked_starts(game, learning, starts, seed)
     with reporting(progress, "Following the starts", len(q)) as show:
         return sorted_by_end(game, learning, q, followed(game, learning, q, show))

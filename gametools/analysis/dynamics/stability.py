@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from gametools.analysis.given_game import game_of
 from gametools.arrays import Bools
 from gametools.errors import InputError
 from gametools.games.game import Game
 from gametools.games.stage_games import StageGames
 from gametools.solvers.selection import stochastic_stability
-from gametools.solvers.selection.whole_game_stability import stable_play
 
 
 def stochastically_stable(games: object, **settings: Any) -> Bools:
@@ -30,6 +28,10 @@ def stochastically_stable(games: object, **settings: Any) -> Bools:
         [[False, False], [False, True]]
     """
     if not isinstance(games, Game | StageGames):
+        # One game should not wait a second for these.
+        from gametools.analysis.given_game import game_of
+        from gametools.solvers.selection.whole_game_stability import stable_play
+
         return stable_play(game_of(games, settings))
     if settings:
         raise InputError(f"{next(iter(settings))!r} is a setting, and only scenarios have those.")

@@ -73,6 +73,7 @@ class NearEquilibrium(Printed):
         learned_values: Each player's value at the start, under the final policy.
         note: Any reason why the players may be unable to play these equilibria.
         forecast: Makes the basins of `table`.
+        twins: Those that have the values of one in `found`, and may survive more exploration.
     """
 
     found: MarkovEquilibria
@@ -81,6 +82,7 @@ class NearEquilibrium(Printed):
     learned_values: Floats
     note: str
     forecast: Callable[[], Forecast | Unavailable]
+    twins: tuple[MarkovEquilibrium, ...]
 
     @property
     def near(self) -> MarkovEquilibrium:
@@ -98,7 +100,7 @@ class NearEquilibrium(Printed):
         return table_of([self.kept()], 1)
 
     def kept(self) -> SeedEquilibrium:
-        near, *others = map(Sketch.of, self.found)
+        near, *others = map(Sketch.of, [*self.found, *self.twins])
         model = self.near.model
         return SeedEquilibrium(
             near=near,
@@ -154,6 +156,7 @@ def near_equilibrium(evaluator: Evaluator, budget: int, run: Run | None) -> Near
         learned_values=replace(near, values=evaluator.play.values).start_values,
         note="These equilibria are for players who see the whole state, as the team does not."
         * bool(evaluator.partial_sight),
+        twins=tuple(each for each in candidates if each not in distinct.listed),
         forecast=partial(_forecast, model, run, budget, bool(evaluator.partial_sight)),
     )
 

@@ -55,6 +55,7 @@ def flow_in_state(
         axes.plot(x, y, color=colour, linewidth=0.8, alpha=0.55)
         axes.plot(x[0], y[0], ".", color=colour, markersize=3)
         look: dict[str, Any] = {"color": colour, "markeredgecolor": "white", "zorder": 5}
+        look["zorder"] -= place / len(flow.ends)  # Where ends coincide, the largest shows.
         (mark,) = axes.plot(x[-1], y[-1], "o", markersize=8, **look)
         keys.setdefault(_end_name(flow, place) if place < _NAMED_ENDS else "other ends", mark)
     notes = ["Paths go from small dots to large ones. Past 0, a player takes the named action."]
@@ -70,7 +71,7 @@ def flow_in_state(
         for k, action in zip(pair, firsts, strict=True)
     ]
     style.label(axes, *names)
-    return captioned(axes, f"Learning in the state “{model.name(at)}”" * (len(model) > 1), notes)
+    return captioned(axes, f"Learning: {model.name(at)}" * (len(model) > 1), notes)
 
 
 def basin_bars(flow: LearningDynamics, *, axes: Axes | None = None) -> Figure:

@@ -26,7 +26,8 @@ def section(subject: Subject) -> Section:
     ]
     caption = (
         "The most that a player gains at a step by a change that each kind of equilibrium rules "
-        f"out. Play is near one if that is within {NEAR:.0%} of the spread of their payoffs. Drift "
+        "out. For Nash, players draw apart from their own frequencies; the rest go by joint ones. "
+        f"Play is near one if that is within {NEAR:.0%} of the spread of their payoffs. Drift "
         "is how far the frequencies moved in the second half of training. Seeds whose policy "
         "converged are left out."
     )
