@@ -97,6 +97,7 @@ LONG_NAME = "a long way round " * 30 + "to the needle"
 STATE_NAMES = [
     *(f"gate {k}" for k in range(200)),
     *("gate", "Café", "cre\u0300me", LONG_NAME, "STRASSE", "cost 91,250", "7", "gateway", "a (b)+"),
+    *("Łódź", "København", "Ann\u2019s turn", "2500"),
 ]
 # What is typed, and the name of the state that both the page and `inspect --state` find first.
 SEARCHES = {
@@ -114,6 +115,11 @@ SEARCHES = {
     "4 321": "room 4321",
     "tewa": "gateway",
     "(b)+": "a (b)+",
+    "lodz": "Łódź",
+    "kobenhavn": "København",
+    "ann's": "Ann\u2019s turn",
+    "needle long": LONG_NAME,
+    "2,500": "2500",
 }
 
 

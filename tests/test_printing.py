@@ -1,9 +1,12 @@
 """Every result reads as sentences and tables, alike in a terminal and a notebook."""
 
+import ast
 import html
 import importlib
+import json
 import pkgutil
 import re
+from pathlib import Path
 
 import pytest
 
@@ -64,3 +67,18 @@ def test_no_dataclass_hides_its_sentences_behind_raw_fields():
 def test_a_long_table_says_how_many_rows_it_leaves_out():
     lines = as_text(text_table(["n"], ([k] for k in range(1_005)), 3)).splitlines()
     assert lines == ["n", "0", "1", "2", "", "1,002 more rows are left out."]
+
+
+def test_the_notebook_runs_and_each_result_has_its_own_html():
+    notebook = json.loads((Path(__file__).parents[1] / "examples/tour.ipynb").read_text("utf-8"))
+    names, shown = {}, []
+    for cell in notebook["cells"]:
+        if cell["cell_type"] != "code":
+            continue
+        code = ast.parse("".join(cell["source"]))
+        last = code.body.pop() if isinstance(code.body[-1], ast.Expr) else None
+        exec(compile(code, cell["id"], "exec"), names)
+        if last:
+            shown.append(eval(ast.unparse(last), names)._repr_html_())
+    assert all('class="gametools' in markup for markup in shown)
+    assert "<b>What does it play?</b>" in shown[-1]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gametools.analysis.evaluators import Effort
 from gametools.analysis.evaluators.case import case_of
-from gametools.analysis.findings.topics import Finding, findings_of, printed
+from gametools.analysis.findings.topics import Finding, findings_of, paragraphs
 from gametools.analysis.parts import Parts
 from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.seeds.summary import summary_of
@@ -21,7 +21,7 @@ from gametools.games.stage_games import StageGames
 from gametools.simulation.run import Run
 from gametools.solvers.pure.tolerance import checked_tolerance
 from gametools.text.tables import Printed, TextPart
-from gametools.text.words import counted
+from gametools.text.words import counted, one_line
 
 
 class Analysis(Parts, Printed):
@@ -44,9 +44,8 @@ class Analysis(Parts, Printed):
         seed = f", seed {first.seed}" * (first.seed is not None)
         table = " in an observer's table" * bool(first.run and first.run.observed)
         states = counted(first.summary["states"], "state")
-        return printed(
-            f"Analysis of {first.title}{seed}: {states}{table}{_within(self.tol)}", self.findings()
-        )
+        title = f"Analysis of {first.title}{seed}: {states}{table}{_within(self.tol)}"
+        return [one_line(title), *paragraphs(self.subject)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,7 +77,7 @@ class SeedsAnalysis(Subject, Printed):
 
     def printed(self) -> list[TextPart]:
         title = f"Analysis of {self.first.title}: {counted(len(self), 'seed')}{_within(self.tol)}"
-        return printed(title, self.findings())
+        return [one_line(title), *paragraphs(self)]
 
 
 @overload

@@ -13,7 +13,7 @@ from gametools.analysis.evaluators.case import case_of
 from gametools.analysis.evaluators.played import PlayedEvaluator
 from gametools.analysis.evaluators.played_cells import MOST_STATES
 from gametools.analysis.exploitability import gains_of
-from gametools.analysis.findings.topics import printed
+from gametools.analysis.findings.topics import paragraphs
 from gametools.analysis.gains.result import Exploitability
 from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.seeds.summary import Switches, summary_of
@@ -97,7 +97,7 @@ class Audit(Analysis):
 
     def printed(self) -> list[TextPart]:
         title = f"Audit of {counted(len(self.spec.shape), 'player')} in {self.scenario_name}"
-        return printed(title + f", seed {self.seed}" * bool(self._played), self.findings())
+        return [title + f", seed {self.seed}" * bool(self._played), *paragraphs(self.subject)]
 
     @property
     def _played(self) -> PlayedEvaluator | None:

@@ -20,7 +20,7 @@ def gain_curve(run: Run, solved: SolvedEvaluator) -> pd.Series | None:
     """What a best response would gain from the start, at some times in training.
 
     The gain is the mean over the players. A state that a checkpoint left out keeps its last
-    recorded policy, or else uniform play. The last value is that of the final policy itself.
+    recorded policy, or else uniform play. So does the last, so that one measure runs through.
     None if the game is too large, has no discount, or too few states were recorded.
     """
     model = solved.whole.model
@@ -34,15 +34,14 @@ def gain_curve(run: Run, solved: SolvedEvaluator) -> pd.Series | None:
     joint = model.playable / np.maximum(model.playable.sum(axis=1, keepdims=True), 1)
     joint = joint.reshape(len(model), *model.shape)
     stride, gains = 1 if len(model) <= 10 else -(-len(past) // MOST_TIMES), {}
-    for number, at in enumerate(past.at[:-1].tolist()):
+    for number, at in enumerate(past.at.tolist()):
         frames = past.frames_at(number)
         frame_of = np.full(len(run.keys) + 1, -1)
         frame_of[past.state[frames]] = np.arange(frames.start, frames.stop)
         known = frame_of[rows] >= 0
         joint[known] = recorded.chances(frame_of[rows][known])
-        if number % stride == 0:
+        if number % stride == 0 or number == len(past) - 1:
             gains[at] = _mean_gain(model, SolvedPlay(model, joint))
-    gains[int(past.at[-1])] = _mean_gain(model, solved.play)
     return pd.Series(gains)
 
 

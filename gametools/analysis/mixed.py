@@ -60,10 +60,11 @@ def strategy_text(strategy: Sequence[Probability], actions: Sequence[str]) -> st
     if len(used) == 1:
         return names[used[0]]
     shown = sorted(sorted(used, key=lambda action: -strategy[action])[:_MOST_ACTIONS])
-    text = ", ".join(f"{names[k]} ({_chance_text(strategy[k])})" for k in shown)
+    are_simple = all(map(_is_simple, strategy))  # One strategy is written in one form.
+    chances = [str(own) if are_simple else percent_text(float(own)) for own in strategy]
+    text = ", ".join(f"{names[k]} ({chances[k]})" for k in shown)
     return text + (f" and {more:,} more" if (more := len(used) - len(shown)) else "")
 
 
-def _chance_text(chance: Probability) -> str:
-    is_simple = isinstance(chance, Fraction) and chance.denominator < 1_000
-    return str(chance) if is_simple else percent_text(float(chance))
+def _is_simple(chance: Probability) -> bool:
+    return not chance or (isinstance(chance, Fraction) and chance.denominator < 1_000)

@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass
 from decimal import Decimal
@@ -73,8 +74,15 @@ def print_parts(parts: Iterable["TextPart"]) -> None:
         if isinstance(part, TextTable):
             headings, *rows = ([cell.text for cell in row] for row in part.rows)
             print_table(headings, rows)
+        elif isinstance(part, str):
+            stdout.print(part)
         else:
-            stdout.print(part if isinstance(part, str) else " ".join(part))
+            stdout.print(part.label, style="bold")
+            stdout.print(
+                textwrap.fill(
+                    part.text, stdout.width, initial_indent=_INDENT, subsequent_indent=_INDENT
+                )
+            )
 
 
 def table_fits(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> bool:

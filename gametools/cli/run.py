@@ -84,6 +84,8 @@ def command(
         figure, page = folder / CURVE, folder / REPORT
         with stderr.status("Writing the report"):
             # Imported only now, so that matplotlib's memory is not added to the runs'.
+            from gametools.analysis.findings.topics import paragraphs
+            from gametools.report.digest import subject_of
             from gametools.report.findings import findings
             from gametools.report.page import write_digests, write_learning_curve
 
@@ -96,7 +98,7 @@ def command(
         about |= {"unit": plan.spec.unit, "folder": str(folder), "report": str(page)}
         print_json(about | {"runs": runs, "findings": findings(digests)})
         return
-    print_summary(plan, runs, findings(digests))
+    print_summary(plan, runs, paragraphs(subject_of(digests)))
     stdout.print(f"See the states with: {command_line('inspect', folder)}", soft_wrap=True)
     stdout.print(f"Learning curve: {figure}\nReport: {page}", soft_wrap=True)
 

@@ -1,15 +1,15 @@
 """What `gametools run` says of its seeds."""
 
 import math
-import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from gametools.cli.output import print_table, stdout
+from gametools.cli.output import print_parts, print_table, stdout
 
 if TYPE_CHECKING:
     from gametools.simulation.catalogue import Plan
     from gametools.simulation.run import Run
+    from gametools.text.tables import TextPart
 
 _COUNTERS = {"guidance_messages": "Guidance messages", "fallback_steps": "Fallbacks"}
 
@@ -28,7 +28,10 @@ def seed_json(run: "Run") -> dict[str, Any]:
     }
 
 
-def print_summary(plan: "Plan", runs: Sequence[Mapping[str, Any]], findings: Sequence[str]) -> None:
+def print_summary(
+    plan: "Plan", runs: Sequence[Mapping[str, Any]], findings: Sequence["TextPart"]
+) -> None:
+    from gametools.simulation.catalogue import changed_settings
     from gametools.simulation.recorders.patience import patience_of
     from gametools.text.words import counted
 
@@ -38,7 +41,8 @@ def print_summary(plan: "Plan", runs: Sequence[Mapping[str, Any]], findings: Seq
     if spec.continuing:
         scored += f", which are blocks of {counted(spec.max_steps, 'step')}"
     length = f"at most {length}" if (patience := patience_of(plan.learner)) else length
-    stdout.print(f"{plan.learner_name} on {plan.scenario_title}, {length} a seed")
+    title = plan.scenario_title + changed_settings(plan.scenario_name, plan.settings["scenario"])
+    stdout.print(f"{plan.learner_name} on {title}, {length} a seed")
     if patience:
         stdout.print(f"A seed stops once no choice has changed for {counted(patience, 'step')}.")
     stdout.print(f"Scores are means of the last 100 {scored}.\n")
@@ -47,8 +51,7 @@ def print_summary(plan: "Plan", runs: Sequence[Mapping[str, Any]], findings: Seq
         rows = [{key: row[key] for key in row if key != "Fallbacks"} for row in rows]
     print_table(list(rows[0]), (list(row.values()) for row in rows))
 
-    for finding in findings:
-        stdout.print(textwrap.fill(f"- {finding}", stdout.width, subsequent_indent="  "))
+    print_parts(findings)
     stdout.print()
 
 

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from gametools.report.figures.contests import learner_curves, ranked, score_dots
-from gametools.report.figures.phases import diagrams, phase_grid
+from gametools.report.figures.phases import diagrams, phase_grid, switches
 from gametools.report.figures.style import PALETTE
 from gametools.report.layout import Block, Chart, Finding, Page, Section, Table, Tile, write_page
 from gametools.report.terms import GAMES, TRAINING
@@ -23,6 +23,7 @@ _TERMS = {
     "(a bootstrap).",
     "Never converged.": "Such a seed is kept, and counts as infinitely slow (∞).",
 }
+_PHASES = "Phase diagram"
 _MOST_CHARTED = 30  # Scenarios. Past that, a sweep gets tables only.
 
 
@@ -71,12 +72,22 @@ def write_comparison(comparison: Comparison, path: str | PathLike[str]) -> Path:
 
 
 def comparison_findings(comparison: Comparison) -> list[Finding]:
-    """The sentences that open a study's page."""
-    return [
+    """The sentences that open a study's page.
+
+    A sweep's diagram speaks for its points, whose own findings then stand in their sections.
+    """
+    shown = list(itertools.islice(diagrams(comparison), _MOST_CHARTED))
+    found = [Finding(_PHASES, text) for one in shown for text in switches(one)]
+    swept = {one.scenario for one in shown}
+    return found + [
         Finding(contest.scenario, text)
         for contest in comparison.contests
-        for text in (*prose.findings(contest), *_leader(contest))
+        for text in (prose.mishaps(contest) if contest.base in swept else _findings(contest))
     ]
+
+
+def _findings(contest: Contest) -> list[str]:
+    return [*prose.findings(contest), *_leader(contest)]
 
 
 def _leader(contest: Contest) -> Iterator[str]:
@@ -104,15 +115,15 @@ def _phases(comparison: Comparison) -> Section:
         Chart(", ".join(filter(None, [one.scenario, one.learner])), caption, phase_grid(one))
         for one in itertools.islice(diagrams(comparison), _MOST_CHARTED)
     ]
-    return Section("Phase diagram", "What was chosen at each point of the sweep.", charts)
+    return Section(_PHASES, "What was chosen at each point of the sweep.", charts)
 
 
 def _section(contest: Contest, charted: bool) -> Section:
     blocks: list[Block] = [*_charts(contest)] if charted and contest.entrants else []
     blocks += [_table(table) for table in prose.contest_text(contest).tables]
-    return Section(
-        contest.scenario, f"Each run trains for {contest.length:,} {contest.unit}.", blocks
-    )
+    introduction = [f"Each run trains for {contest.length:,} {contest.unit}."]
+    introduction += _findings(contest) if contest.swept else []
+    return Section(contest.scenario, " ".join(introduction), blocks)
 
 
 def _charts(contest: Contest) -> Iterator[Chart]:

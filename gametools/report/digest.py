@@ -24,6 +24,7 @@ from gametools.report.widgets.replay import replay_data
 from gametools.simulation.fingerprints import same_settings
 from gametools.simulation.run import Run
 from gametools.solvers.equilibrium import NashResult
+from gametools.solvers.negligible import beyond_rounding
 from gametools.solvers.pure.tolerance import checked_tolerance
 
 _TOLERANCE_PAYOFFS = 2**18  # Of the states that are solved again at each tolerance.
@@ -106,7 +107,9 @@ def _state_gains(analysis: Parts) -> pd.DataFrame | None:
     if isinstance(gains := analysis.exploitability, Unavailable) or not len(gains.keys):
         return None
     columns = {"stage_regret": gains.stage_regret, "lower": gains.state_lower}
-    return pd.DataFrame({name: np.max(own, axis=1) for name, own in columns.items()}).dropna()
+    scale = np.abs(gains.value).max()  # An axis must not be stretched to show mere rounding.
+    largest = {name: beyond_rounding(np.max(own, axis=1), scale) for name, own in columns.items()}
+    return pd.DataFrame(largest)[~np.isnan([*columns.values()]).any(axis=(0, 2))]
 
 
 def subject_of(digests: Sequence[Summary]) -> Subject:

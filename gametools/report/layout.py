@@ -103,6 +103,7 @@ class Page:
         findings: The sentences that open the page.
         tiles: The headline numbers.
         terms: Words with their meanings, which stand beside the findings.
+        headings: What stands above a section's findings, if not its title.
     """
 
     kind: str
@@ -112,6 +113,7 @@ class Page:
     sections: Sequence[Section]
     tiles: Sequence[Tile] = ()
     terms: Mapping[str, str] = field(default_factory=dict)
+    headings: Mapping[str, str] = field(default_factory=dict)
 
 
 def write_page(page: Page, path: str | PathLike[str]) -> Path:

@@ -10,7 +10,7 @@ from typing import Any
 
 from gametools.analysis.audit import Audit, audit
 from gametools.analysis.findings.multiplicity import table_weighting
-from gametools.analysis.findings.topics import LIMITS, findings_of, topics_of
+from gametools.analysis.findings.topics import LIMITS, findings_of, headings, topics_of
 from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.seeds.summary import Summary
 from gametools.errors import InputError
@@ -160,6 +160,7 @@ def write_digests(digests: Sequence[Summary], path: FilePath) -> Path:
         subtitle=" · ".join(_facts(subject)),
         tiles=list(_tiles(subject)),
         findings=findings_of(subject),
+        headings=headings(subject),
         terms=terms(subject),
         sections=[*sections, states.setup(subject)],
     )
@@ -227,6 +228,7 @@ def _facts(subject: Subject) -> Iterator[str]:
 
 def _tiles(subject: Subject) -> Iterator[Tile]:
     yield from learning.tiles(subject)
+    yield from exploitability.verdict_tiles(subject) if subject.runs else ()
     played = "played " * (subject.has_visits and not subject.by_the_rules)
     if subject.runs and subject.is_rough:
         return
@@ -246,9 +248,6 @@ def _tiles(subject: Subject) -> Iterator[Tile]:
         if subject.share(subject.visited["coopes"] > 0):
             on_coope = subject.share(subject.visited["outcome"].isin(ON_COOPE))
             yield Tile(percent_text(on_coope), f"of the final play is on a {played}CoopE")
-        if len(subject) > 1 and (verdicts := subject.values("exploitability")):
-            count = f"{verdicts.count('exploitable'):,} of {len(subject):,}"
-            yield Tile(count, "seeds are shown to be exploitable")
     else:
         weighting, whole = table_weighting(subject)
         shares = subject.shares("pure_nash", "played", weighting)

@@ -55,6 +55,10 @@ def _findings(result: ExperimentResult) -> Iterator[str]:
 def _blocks(result: ExperimentResult) -> Iterator[Block]:
     for title, table in result.all_tables.items():
         names = len(_NAME_COLUMNS.intersection(table.rows[0]))
-        yield Table(title, table.caption, records(table), labels=names)
+        rows = records(table)
+        if "Verdict" in table.rows[0]:  # Beside the claim, so that a phone shows it.
+            rows = [dict.fromkeys([table.rows[0][0], "Verdict"], "") | row for row in rows]
+            names += 1
+        yield Table(title, table.caption, rows, labels=names)
     for plots in result.plots.values():
         yield from (Chart(plot.title, plot.caption, panel(plot)) for plot in plots)

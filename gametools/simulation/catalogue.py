@@ -91,6 +91,17 @@ def find(kind: str, wanted: object) -> tuple[str, Any]:
     return name_of(kind, subject), subject
 
 
+def changed_settings(scenario: str, settings: Mapping[str, Any]) -> str:
+    """For a title: the settings that differ from the built-in scenario's, as " (recall=1)"."""
+    usual = settings_of(known[scenario]) if scenario in (known := built_in("scenario")) else {}
+    changed = [
+        f"{name}={value}"
+        for name, value in settings.items()
+        if isinstance(value, int | float | str) and name in usual and value != usual[name]
+    ]
+    return f" ({printable(', '.join(changed), 60)})" * bool(changed)
+
+
 def checked_spec(scenario: Any) -> Spec:
     """The scenario's spec, which is refused if tables could not hold its joint actions."""
     spec = spec_of_any_size(scenario)

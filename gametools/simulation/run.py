@@ -19,6 +19,7 @@ from gametools.learners.api import Learner
 from gametools.scenarios.api import Scenario
 from gametools.simulation.storage.run_fields import encode_run, read_run_fields
 from gametools.simulation.storage.run_folder import RunFiles, check_free, write_judged, write_run
+from gametools.text.phrases import duration
 from gametools.text.tables import Printed, TextPart, text_table
 from gametools.text.words import counted
 
@@ -135,7 +136,7 @@ class Run(Printed):
     def __repr__(self) -> str:
         outcome = "not converged"
         if self.converged_at is not None:
-            outcome = f"converged at {self.converged_at:,} {self.spec.unit}"
+            outcome = f"converged at {duration(self.converged_at, self.spec.unit)}"
         return (
             f"<Run of {self.learner_name} on {self.scenario_name}, seed {self.seed}: "
             f"{counted(self.steps, 'step')}, {counted(len(self.keys), 'state')}, {outcome}>"

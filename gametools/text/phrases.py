@@ -1,7 +1,7 @@
 """Ranges, counts of seeds and lists, as they stand in a finding."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import median
 
 from gametools.text.numbers import rounded_text
@@ -63,3 +63,17 @@ def sentence(text: str) -> str:
 def and_list(parts: Sequence[str]) -> str:
     """For example "a, b and c"."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def to_each(values: Iterable[float], digits: int = 3) -> str:
+    """The players' payoffs: for example "(98, 49)", or "97 to each player"."""
+    texts = [rounded_text(value, digits) for value in values]
+    if len(set(texts)) == 1:
+        return texts[0] + " to each player" * (len(texts) > 1)
+    return f"({', '.join(texts)})"
+
+
+def seeds_that(count: int, total: int, verb: str, *, first: bool = True) -> str:
+    """For example "3 of 4 seeds play", or "1 plays" if it is not the `first` of a list."""
+    who = "the team" if total == 1 else some_seeds(count, total) if first else f"{count:,}"
+    return f"{who} {verb}{'s' * (count == 1)}"

@@ -105,7 +105,7 @@ def as_text(parts: Iterable[TextPart]) -> str:
     for part in parts:
         if not isinstance(part, TextTable):
             text = part if isinstance(part, str) else " ".join(part)
-            lines += textwrap.wrap(text, WIDTH, subsequent_indent="  ")
+            lines += textwrap.wrap(text, WIDTH, subsequent_indent="  ", break_on_hyphens=False)
             continue
         if lines and lines[-1]:
             lines.append("")

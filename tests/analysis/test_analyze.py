@@ -34,7 +34,7 @@ def test_frequencies_have_wilson_intervals(hunters):
     for row in (*table.itertuples(), *result.outcomes.itertuples()):
         interval = binomtest(row.seeds, 4).proportion_ci(method="wilson")
         assert (row.low, row.high) == pytest.approx(interval)
-    assert "1 plays (hare, hare), a dominated equilibrium" in " ".join(repr(result).split())
+    assert "1 plays (hare, hare), worth 3 to each" in " ".join(repr(result).split())
     assert result.basins()["learned"].tolist() == [0.75, 0.25, 0]
 
 

@@ -12,7 +12,7 @@ def test_a_state_is_found_as_people_type_it(typed, name):
 
 
 def test_equally_good_matches_are_listed_with_their_numbers():
-    with pytest.raises(InputError, match=r"(?s)4,791 states match 'room'.*#209  room 209"):
+    with pytest.raises(InputError, match=r"(?s)4,787 states match 'room'.*#213  room 213"):
         find_state(named_table(), "room")
 
 

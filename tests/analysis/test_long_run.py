@@ -1,13 +1,10 @@
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pytest
 
 import gametools as gt
-from gametools.analysis.findings import long_run as words
-from gametools.report.digest import digest, subject_of
-from gametools.report.topics import long_run as topic
+from gametools.report.digest import digest
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -123,42 +120,6 @@ def test_bad_input_is_refused(call, words):
         call()
 
 
-@pytest.mark.parametrize(
-    ("strategy", "sentences"),
-    [
-        (
-            WIN_STAY,
-            [
-                "In the long run, play stays at (Cooperate, Cooperate). On average, a step then "
-                "pays a player 3.",
-                "Forced to deviate once, Row gains 2 in that step and gains 0.2 in all. The other "
-                "player changes their next move, and play is back after 2 more steps. Some player "
-                "can gain by one well-chosen deviation: up to 0.2.",
-            ],
-        ),
-        (
-            GRIM,
-            [
-                "In the long run, play has 2 endings, by the start or by chance. On average, a "
-                "step then pays a player 1.5.",
-                "Forced to deviate once from the likeliest ending, Row loses 1 in that step and "
-                "loses 1 in all. Nobody else changes their next move, and play is back after 1 "
-                "more step. Where play ends up, no player gains by deviating once and then "
-                "playing as before.",
-            ],
-        ),
-    ],
-)
-def test_the_report_says_what_follows_a_deviation(strategy, sentences):
-    run = gt.simulate(DILEMMA, "independent-q", episodes=12, max_steps=5)
-    run = replace(run, policy=np.eye(2)[np.transpose([strategy, strategy])])
-    subject = subject_of([digest(run)])
-    assert list(words.findings(subject)) == sentences
-    _, rewards, _ = topic.section(subject).blocks
-    drawn = rewards.figure.axes[0].lines[1].get_ydata()[:4].tolist()
-    assert drawn == ([3, 5, 1, 3] if strategy == WIN_STAY else [1, 0, 1, 1])
-
-
 def test_an_equilibrium_is_followed_from_a_named_state():
     grim = gt.markov_equilibria(DILEMMA, count=None, pure=True)[0]
     for name, reward in {"after Cooperate, Cooperate": 3, "after Cooperate, Defect": 1}.items():
@@ -184,5 +145,5 @@ def test_taking_ones_turn_is_no_answer():
 def test_play_is_not_said_to_be_back_before_it_could_leave():
     kept = gt.long_run(DILEMMA, [WIN_STAY, WIN_STAY])
     assert "back" not in repr(kept.deviation(steps=1))
-    assert "; 0% of play is back by step 3>" in repr(kept.deviation(steps=3))  # After (D, D).
-    assert "; 100% of play is back by step 4>" in repr(kept.deviation(steps=4))
+    assert "Play is not back by step 2." in " ".join(repr(kept.deviation(steps=2)).split())
+    assert kept.deviation(steps=3).back_at == 3  # After (D, C) and (D, D).

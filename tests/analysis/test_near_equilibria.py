@@ -57,14 +57,18 @@ def test_seeds_are_counted_by_equilibrium(plain):
     assert table[["reached", "nearest"]].to_numpy().tolist() == [[0, 1], [2, 0], [1, 0]]
     assert table["share"].tolist() == [0, 0.5, 0.25]
     assert analysis.summary()["seeds_on_markov_equilibrium"] == 3
-    said = "3 of 4 seeds ended on an equilibrium of the whole game: 2 on one worth 17.5 to each"
+    said = "2 of 4 seeds ended on an equilibrium of the whole game worth 17.5 to each player. 1 "
     assert said in " ".join(repr(analysis).split())
     subject = subject_of([digest(run) for run in runs])
     (finding,) = words.findings(subject)
-    assert said in finding and ". " not in finding
+    assert (
+        said in finding
+        and "38.5 to each player. That is more than the policy earns in 3" in finding
+    )
     found, by_seed = equilibria.section(subject).blocks
     assert found.rows[0]["Play"] == "0, 1, 1, 0" and "after 0, 0; after 0, 1" in found.caption
     assert [row["Reached"] for row in by_seed.rows] == ["yes", "yes", "yes", "no"]
+    assert [*by_seed.rows[3].values()][1:3] == ["0, 0, 0, 0", "0, 1, 1, 0"]
 
 
 def test_a_small_game_compiles_nothing(plain, always_compiled, monkeypatch):
@@ -94,7 +98,7 @@ def test_a_far_equilibrium_is_not_called_near(plain):
     found = gt.analyze(playing("CCCC", model=impatient)).equilibria
     assert found.differs == pytest.approx(1)
     assert repr(found).startswith("A short search found no equilibrium near the policy.")
-    assert "That equilibrium ranks" in repr(gt.analyze(playing("CCCC")).equilibria)
+    assert "The best equilibrium" in repr(gt.analyze(playing("CCCC")).equilibria)
 
 
 def test_a_run_with_another_memory_is_no_start(plain):

@@ -222,4 +222,4 @@ def test_a_cycling_path_keeps_to_its_orbit():
 
 def test_the_verdict_on_untried_play_is_a_plain_sentence():
     game = gt.Game(STAG_HUNT.payoffs, visits=[[1, 0], [0, 1]])
-    assert "plays (0, 1), a choice that is partly" in selection(game, [0, 1]).verdict(0)
+    assert "plays (0, 1). That is partly" in selection(game, [0, 1]).verdict(0)

@@ -44,14 +44,14 @@ def test_the_theory_that_the_seeds_follow_is_named():
     assert fit.states["seeds"].tolist() == [9, 1, 1, 1, 1, 1]
     assert fit.overall["fits"].tolist() == [True] + [False] * 5
     assert fit.choices[["choice", "seeds"]].values.tolist()[0] == ["(Stag, Stag)", 9]
-    assert fit.sentence.startswith("The theory of selection that fits best is best-paying: it")
-    assert "90% of the choices of 10 seeds (95% interval 60% to 98%)" in fit.sentence
+    assert fit.sentence.startswith("Best-paying predicted 90% of the choices. That is a clear")
+    assert "over 10 seeds its 95% interval is 60% to 98%" in fit.sentence
 
 
 @pytest.mark.parametrize(
     ("scenario", "actions", "words"),
     [
-        ("stag-hunt", [0, 0, 1], "clearly fits, and the nearest is best-paying: it matches 67%"),
+        ("stag-hunt", [0, 0, 1], "predicted 67% of the choices. That is no clear fit"),
         ("stag-hunt", [0, 1], "more often than chance"),
         ("coordination", [0] * 8, "more often than chance"),  # Naming every one predicts nothing.
         ("prisoners-dilemma", [1, 1], "No state has several pure equilibria"),
@@ -69,7 +69,7 @@ def test_a_mixed_prediction_is_met_only_by_mixed_play():
 def test_the_report_has_the_sentence_and_a_row_for_each_theory(tmp_path):
     gt.write_report(choosing("stag-hunt", [1] * 5), tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
-    assert "Every theory of selection but best-paying fits: each matches 100%" in page
+    assert "and stochastic stability predicted every choice. That is a clear fit" in page
     assert all(name.capitalize() in page for name in THEORIES.values())
 
 
@@ -86,7 +86,7 @@ def test_a_wrong_mixed_prediction_counts_against_its_theory():
     tied = agreed._replace(key=-1, game=game, predictions=predictions(game))
     fit = replace(fit, contested=(agreed, agreed, tied))
     assert fit.overall.loc["logit", "chance"] == pytest.approx((1 / 2 + 1 / 2 + 1 / 3) / 3)
-    assert "nearest are risk dominance, alpha-rank and stochastic stability:" in fit.sentence
+    assert fit.sentence.startswith("Risk dominance, alpha-rank and stochastic stability predicted")
 
 
 def test_the_report_shows_two_contested_states_of_many():
@@ -102,3 +102,13 @@ def test_a_zero_sum_game_has_nothing_to_select():
     tied = gt.Game.from_matrix([[1, 1], [1, 1]], "zero-sum")
     run = gt.simulate("repeated", "independent-q", game=tied, steps=20)
     assert not section(Subject([digest(run)])).blocks
+
+
+def test_theories_that_all_predict_the_same_make_no_headline():
+    easy = gt.Game([[[3, 0], [0, 1]]] * 2)
+    run = gt.simulate("repeated", "independent-q", game=easy, steps=20)
+    runs = [replace(run, seed=seed, policy=np.eye(2)[[[0, 0]]]) for seed in range(8)]
+    found = gt.analyze(runs)
+    assert found.selection.theories().overall["fits"].all()
+    assert "cannot tell the theories apart" in found.selection.theories().sentence
+    assert "Theories of selection" not in dict(found.findings())

@@ -288,7 +288,7 @@ def test_a_view_shows_both_games_and_says_why_they_differ():
     run = next(run for run in runs if not run.stage_games[0].played[0, 0])
     text = " ".join(repr(gt.view_state(run, 0)).split())
     assert "Believed True, with the team's own policy after" in text
-    assert "(Hare, Hare), a dominated equilibrium" in text and "never tried" in text
+    assert "(Hare, Hare). That is a dominated equilibrium" in text and "never tried" in text
 
 
 def test_basins_are_those_of_each_seeds_true_game():

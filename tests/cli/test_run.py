@@ -136,8 +136,10 @@ def test_a_game_file_names_its_run_and_an_unfinished_episode_has_no_score(
     text = typed("run", "mine.npy", "--steps", 1)
     assert "tccla on repeated mine, 1 step a seed" in text and "nan" not in text.split()
     assert (tmp_path / "runs" / "repeated-mine-tccla" / "seed-0").is_dir()
-    findings = text[text.index("\n- ") : text.index("\n\nSee the states")].strip().splitlines()
-    assert {line[:2] for line in findings} == {"- ", "  "}
+    findings = (
+        text[text.index("\nDid it learn?") : text.index("\n\nSee the states")].strip().splitlines()
+    )
+    assert all(line.endswith("?") or line.startswith("  ") for line in findings)
 
 
 def test_what_a_users_code_prints_stays_out_of_the_json(plain, tmp_path):

@@ -88,14 +88,14 @@ def test_weights_set_the_headline_shares(tmp_path):
     summary = gt.analyze(games, policy).summary()
     assert (summary["pure_nash_several"], summary["chose_coope"]) == (0.75, 0.75)
     page = gt.write_report(games, tmp_path / "page.html", policy).read_text()
-    assert "the team plays a CoopE in 75% of states by weight" in page
+    assert "the choice is a CoopE in 75% of states by weight" in page
     assert "one player gains 0.5 by switching" in page
     assert "There is a CoopE in 75% of states by weight" in page
 
 
 def test_a_report_takes_the_policy_of_one_game(tmp_path):
     page = gt.write_report(gt.classic("stag-hunt"), tmp_path / "page.html", policy=[1, 1])
-    assert "the team plays (Hare, Hare), a dominated equilibrium." in page.read_text()
+    assert "(Hare, Hare) is a dominated equilibrium." in page.read_text()
 
 
 def test_a_coope_by_construction_is_no_finding(tmp_path):

@@ -7,7 +7,19 @@ import pytest
 from browsers import Chromium
 from report_cases import HOSTILE, Corridor, awkward_table, comparison, small_pursuit, trained
 
-from gametools import Game, StageGames, classic, coope, history, pareto, pure_nash, write_report
+from gametools import (
+    Game,
+    MarkovGame,
+    StageGames,
+    audit,
+    classic,
+    coope,
+    history,
+    pareto,
+    pure_nash,
+    simulate,
+    write_report,
+)
 from gametools.report.comparison_page import write_comparison
 from gametools.simulation.play.replay import greedy_path
 
@@ -52,7 +64,7 @@ def test_a_state_named_like_the_end_of_a_script_can_be_found_and_read(show):
     page.click("#state-list button[value='1']")
     assert page.inner_text("#state-name") == HOSTILE
     page.select_option("#columns", index=1)
-    assert cells(page).count(["illegal"]) == 4
+    assert len(cells(page)) == 4 * 2 and "Illegal actions are left out" in page.inner_text(".main")
 
 
 def test_states_sort_by_their_equilibria(show):
@@ -71,10 +83,10 @@ def test_states_sort_by_their_equilibria(show):
 def test_the_replay_leads_to_a_state_and_the_slider_to_its_past(show):
     run = small_pursuit()
     page, path = show(run), greedy_path(run)
-    assert page.inner_text("#replay-count").startswith("Step 0 ")
+    assert page.inner_text("#replay-count").startswith("Step 1 ")
     assert page.inner_text("#replay-state") == run.stage_games.name(path.moments[0].state)
     page.click("#replay-play")
-    playwright.expect(page.locator("#replay-count")).not_to_contain_text("Step 0 ")
+    playwright.expect(page.locator("#replay-count")).not_to_contain_text("Step 1 ")
 
     page.fill("#replay-step", "0")
     page.click("#replay-open")
@@ -87,6 +99,9 @@ def test_the_replay_leads_to_a_state_and_the_slider_to_its_past(show):
     shown = [float(cell[0]) for cell in cells(page)]
     assert shown == pytest.approx(game.payoffs[0].ravel(), rel=0.05)
     assert cells(page) != final
+    assert at == history(run).at[0]
+    assert page.inner_text("#verdict").startswith(f"After {at} episode")
+    assert "At the end of training: Judged" in page.inner_text("#verdict")
 
 
 def test_balancing_is_replayed_and_its_shared_visits_are_explained(show):
@@ -156,3 +171,52 @@ def test_a_picture_is_shown_and_runs_no_script(show):
     page.fill("#replay-step", "3")
     assert page.inner_text("#replay-picture") == HOSTILE
     assert page.inner_text("#replay-events") == "Escape."
+
+
+def test_a_link_to_a_missing_state_says_so_and_back_restores_the_state(show):
+    page = show(StageGames(np.zeros((3, 2, 1, 1)), states=["a", "b", "c"]))
+    page.goto(f"{page.url}?state=7")
+    playwright.expect(page.locator("#not-held")).to_contain_text("does not hold state 7")
+    page.click("#state-list button[value='1']")
+    page.click("nav a[href='#states']")
+    page.click("#state-list button[value='2']")
+    page.go_back()
+    playwright.expect(page.locator("#state-name")).to_have_text("b")
+    assert page.locator("#not-held").is_hidden()
+
+
+def test_paper_gets_every_slice_of_a_small_game(show):
+    page = show(classic("volunteers-dilemma"))
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.locator(".printed h4").count() == 2
+    assert page.locator(".printed td").count() == 8
+
+
+def test_the_true_panel_is_the_one_that_the_verdict_rests_on(show):
+    # Only (1, 1) twice pays. After a first (1, 1), the team's own policy would throw that away.
+    moves, rewards = np.zeros((3, 2, 2, 3)), np.zeros((3, 2, 2, 2))
+    moves[..., 2], moves[0, 1, 1] = 1, [0, 1, 0]
+    rewards[0, :, 0, 0], rewards[1, :, 1, 1] = 1, 8
+    model = MarkovGame(moves, rewards, 0.5, terminal=[2], start=0)
+    run = simulate(model, "independent-q", episodes=40, epsilon=1)
+    page = show(replace(run, policy=np.ones_like(run.policy) * [1, 0], learner=None))
+    assert "(1, 1) is worth 4 to each player, against 1 for (0, 0)" in page.inner_text("#verdict")
+    shown = [text.split() for text in page.locator("#true-map td").all_inner_texts()]
+    assert (shown[0], shown[3]) == (["1", "N"], ["4", "NPC"])
+
+
+def test_a_player_whose_turn_it_is_not_waits(show):
+    pytest.importorskip("pyspiel")
+    found = audit("openspiel:nim(pile_sizes=1;2)", "uniform")
+    page = show(found)
+    assert page.locator("#heat-map th[scope=col]").all_inner_texts() == ["waits"]
+    assert len(cells(page)) == 3  # One from the first pile, or one or two from the second.
+    assert all("waits" in choice for choice in found.selection.states["actions"] if choice)
+
+
+def test_a_phone_keeps_a_row_s_label_in_view(show):
+    page = show(comparison(**{f"learner number {k}": [1, 2] for k in range(4)}), write_comparison)
+    page.set_viewport_size({"width": 360, "height": 700})
+    table = page.locator(".scrolls").nth(1)
+    assert table.evaluate("node => (node.scrollLeft = 999) && node.scrollLeft") > 0
+    assert table.locator("td").first.bounding_box()["x"] == table.bounding_box()["x"]

@@ -67,9 +67,11 @@ def test_a_tolerance_turns_near_ties_into_equilibria():
 def test_seeds_are_counted_by_what_they_settled_on():
     run = trained("stag-hunt", "independent-q", 0, episodes=10)
     said = text(digests_of([playing(run, seed, int(seed < 3)) for seed in range(4)]))
-    assert "3 of 4 seeds play (Hare, Hare), a dominated equilibrium; 1 plays (Stag, Stag)" in said
+    assert "3 of 4 seeds play (Hare, Hare), worth 2 to each player. 1 plays (Stag, Stag)," in said
+    assert "(Hare, Hare) is a dominated equilibrium. (Stag, Stag) is a CoopE." in said
+    assert "is worth 4 to each player, against 2 for (Hare, Hare). 1 of 4 seeds reached it" in said
     # Six of twelve mixed teams earn 200, and six 150. Alone, three seeds earn 200 and one 400.
-    assert "earn 175 an episode, against 250, as the seeds' choices clash." in said
+    assert "earn 175 an episode, against 250 for unmixed teams in that test. The seeds'" in said
     assert "At discount 0, in all 4 seeds play is proved to be a Nash equilibrium" in said
 
 
@@ -78,7 +80,7 @@ def test_an_exploitable_policy_is_reported_with_its_gain():
     stag_against_hare = replace(playing(run, 0, 0), policy=np.eye(2)[None])
     said = text(digests_of(stag_against_hare))
     assert "gain of 2 on a value of 0 alone. To gain, Row plays Hare in place of Stag." in said
-    assert "not an equilibrium" in said
+    assert "The team plays (Stag, Hare), worth (0, 3)." in said
 
 
 def test_rounding_is_not_called_exploitable():
@@ -115,7 +117,7 @@ def test_seeds_that_never_converged_are_counted():
     run = small_pursuit()
     times = [20, None, 40]
     said = text(digests_of([replace(run, seed=k, converged_at=t) for k, t in enumerate(times)]))
-    assert "2 of 3 seeds converged, after 20 to 40 episodes (median of all seeds 40)." in said
+    assert "2 of 3 seeds converged after 20 to 40 episodes (median of all seeds 40)." in said
 
 
 def test_only_a_run_that_learned_nothing_is_said_to():
@@ -134,9 +136,8 @@ def test_fixed_routes_are_set_beside_best_play():
     runs = [trained("pursuit", seed=seed, size=5, hunters=2, episodes=150) for seed in range(2)]
     lengths = sorted(int(run.episodes.lengths[-1]) for run in runs)
     said = findings(digests_of(runs))
-    assert f"each by one fixed route of {lengths[0]} to {lengths[1]} steps" in said[1]
-    assert "best play takes 3." in said[1]
-    assert len(said) <= 8
+    assert f"Each takes one fixed route, of {lengths[0]} to {lengths[1]} steps" in said[2]
+    assert "Best play takes 3 steps." in said[2]
 
 
 def test_runs_of_different_plans_are_refused():
@@ -161,7 +162,9 @@ def test_the_gain_curve_of_a_zero_sum_game_is_that_of_each_recorded_policy():
         row, column = checkpoint.policy[0]
         best = (payoffs[0] @ column).max() + (row @ payoffs[1]).max()
         assert curve[checkpoint.at] == pytest.approx(best / 2, abs=1e-9)
-    assert "zero-sum, so returns cannot show learning" in text(digests_of(run))
+    said = text(digests_of(run))
+    assert f"{curve.iloc[0]:.3g} at episode 1" in said
+    assert ("did not fall" in said) == (curve.iloc[-1] >= curve.iloc[0])
 
 
 def test_mixed_play_is_given_with_its_chances():

@@ -70,7 +70,7 @@ def test_a_reload_keeps_the_state_and_the_search(reader, written):
     for key in "ArrowDown", "ArrowDown", "Enter":
         reader.press(key)
     before = [reader.text(part) for part in ("#state-name", "#matches", "[aria-current=true]")]
-    assert before[:2] == ["room 4320", "11 of 5,000 states"]
+    assert before[:2] == ["room 4320", "15 of 5,000 states"]
     reader.each("nav a[href='#states']", "node.click() ?? null")
     reader.reload()
     reader.wait()

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import gametools as gt
+from gametools.report.comparison_page import comparison_findings
 from gametools.report.figures.phases import diagrams
 from gametools.studies.entries import variants
 
@@ -67,6 +68,13 @@ def test_the_choice_and_the_theories_change_where_the_payoffs_cross(tmp_path):
     assert diagram.shares.groupby("x")["choice"].agg(set).tolist() == [{c} for _, c in wanted[::-1]]
     labels = [label.get_text() for label in gt.plot(found, "phases").axes[0].get_yticklabels()]
     assert labels[:3] == ["central", "best-paying", "risk dominance"]
+    assert comparison_findings(found) == [
+        (
+            "Phase diagram",
+            "On coordination, as payoff.1.1 varies, the commonest choice of central is "
+            f"({first}, {first}) at 0.5 and ({second}, {second}) at 2.",
+        )
+    ]
 
 
 def test_two_parameters_are_the_two_axes():

@@ -20,9 +20,11 @@ from gametools.analysis.equilibria.table import (
 )
 from gametools.analysis.evaluators import Evaluator
 from gametools.analysis.evaluators.solved import SolvedEvaluator
+from gametools.analysis.selection.outcomes import DECIDED
 from gametools.analysis.unavailable import Unavailable
 from gametools.arrays import Floats
 from gametools.errors import NoAnswerError
+from gametools.games.joint_actions import marginal
 from gametools.games.markov import MarkovGame
 from gametools.simulation.run import Run
 from gametools.solvers.markov.cut_play import CutPlay
@@ -33,7 +35,9 @@ from gametools.solvers.markov.equilibria.nearness import differences, distance
 from gametools.solvers.markov.equilibria.result import MarkovEquilibria, MarkovEquilibrium
 from gametools.solvers.markov.equilibria.search import Search
 from gametools.solvers.markov.equilibria.slots import by_slot
+from gametools.solvers.markov.stationary_policy import spelt_play
 from gametools.text.numbers import percent_text
+from gametools.text.phrases import in_seeds
 from gametools.text.tables import Printed, TextPart
 
 if TYPE_CHECKING:
@@ -56,6 +60,7 @@ class SeedEquilibrium(NamedTuple):
     differs: float
     reached: bool
     learned_values: Floats
+    learned_play: str  # As `Sketch.play`.
     note: str
     states: str  # The names of the first few, for `Sketch.play`.
     forecast: Forecast | Unavailable
@@ -71,6 +76,7 @@ class NearEquilibrium(Printed):
         reached: Whether the two agree, within 5%, in every state that the final policy visits, and
             no player can gain more than a negligible amount from the start.
         learned_values: Each player's value at the start, under the final policy.
+        learned_play: Each player's action in each state, if that is short enough to say.
         note: Any reason why the players may be unable to play these equilibria.
         forecast: Makes the basins of `table`.
         twins: Those that have the values of one in `found`, and may survive more exploration.
@@ -80,6 +86,7 @@ class NearEquilibrium(Printed):
     differs: float
     reached: bool
     learned_values: Floats
+    learned_play: str
     note: str
     forecast: Callable[[], Forecast | Unavailable]
     twins: tuple[MarkovEquilibrium, ...]
@@ -108,6 +115,7 @@ class NearEquilibrium(Printed):
             differs=self.differs,
             reached=self.reached,
             learned_values=self.learned_values,
+            learned_play=self.learned_play,
             note=self.note,
             states=spelt_states(model),
             forecast=self.forecast(),
@@ -151,9 +159,12 @@ def near_equilibrium(evaluator: Evaluator, budget: int, run: Run | None) -> Near
             reason="the search was kept short",
             pure=False,
         ),
-        differs=float(shares @ gaps),
+        differs=round(float(shares @ gaps), 12),
         reached=bool(agrees and evaluator.play.is_equilibrium),
         learned_values=replace(near, values=evaluator.play.values).start_values,
+        learned_play=spelt_play(
+            model, [marginal(joint, k) for k in range(len(model.shape))], DECIDED
+        ),
         note="These equilibria are for players who see the whole state, as the team does not."
         * bool(evaluator.partial_sight),
         twins=tuple(each for each in candidates if each not in distinct.listed),
@@ -179,8 +190,8 @@ def table_of(seeds: Sequence[SeedEquilibrium], total: int) -> EquilibriumTable:
     )
 
 
-def seed_text(seed: SeedEquilibrium) -> str:
-    """Which equilibrium one run found or is most like, and how good that is."""
+def seed_text(seed: SeedEquilibrium, zero_sum: bool = False) -> str:
+    """Which equilibrium one run found or is most like, and whether there is a better one."""
     kind, worth = "pure" if seed.near.is_pure else "mixed", short_values(seed.near.values)
     one = f"a {kind} equilibrium of the whole game, worth {worth} at the start"
     if seed.reached:
@@ -188,29 +199,32 @@ def seed_text(seed: SeedEquilibrium) -> str:
         text += f" It differs in {percent_text(seed.differs)} of its play." * (seed.differs > 0)
     elif seed.differs > _FAR:
         text = (
-            "A short search found no equilibrium near the policy. The one most like it differs in "
-            f"{percent_text(seed.differs)} of play: {one}."
+            f"A short search found no equilibrium near the policy. The most similar is {one}. It "
+            f"differs in {percent_text(seed.differs)} of play."
         )
     elif seed.differs:
-        text = (
-            f"In {percent_text(seed.differs)} of its play, the policy differs from {one}. A "
-            "short search found none more like it."
-        )
+        text = f"In {percent_text(seed.differs)} of its play, the policy differs from {one}."
     else:
-        text = f"The policy follows the path of {one}, but does not deter a player from leaving it."
+        text = f"The policy follows the path of {one}. It does not deter a player from leaving it."
     if (learned := short_values(seed.learned_values)) != worth:
         text += f" The policy itself is worth {learned}."
-    return f"{text} {standing(seed.near, unlike([seed.near, *seed.others]))} {seed.note}".rstrip()
+    if not zero_sum:  # There, every equilibrium is worth the same.
+        text += f" {better_text([seed], unlike([seed.near, *seed.others]))}"
+    return f"{text} {seed.note}".rstrip()
 
 
-def standing(one: Sketch, known: list[Sketch]) -> str:
-    """A sentence on how an equilibrium ranks among `unlike` ones, itself included."""
-    if len(known) == 1:
-        return "No equilibrium with other values was found."
-    rank = rank_among(one, known)
-    text = f"That equilibrium ranks {rank} of the {len(known)} found, by the sum of the values"
+def better_text(seeds: Sequence[SeedEquilibrium], known: Sequence[Sketch]) -> str:
+    """Whether an equilibrium was found that has a larger sum of values than the policies."""
     best = max(known, key=lambda each: each.values.sum())
-    return text + ("." if rank == 1 else f"; the best is worth {short_values(best.values)}.")
+    beaten = sum(rank_among(best._replace(values=one.learned_values), [best]) > 1 for one in seeds)
+    if not beaten and any(one.reached for one in seeds):
+        return "A short search found no equilibrium with a larger sum of values."
+    text = (
+        f"The best equilibrium found, by the sum of values, is worth {short_values(best.values)}."
+    )
+    if not beaten:
+        return f"{text} {'The' if len(seeds) == 1 else 'Every'} policy earns as much or more."
+    return f"{text} That is more than the policy earns{in_seeds(beaten, len(seeds))}."
 
 
 def unlike(sketches: list[Sketch]) -> list[Sketch]:

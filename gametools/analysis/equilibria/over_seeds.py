@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gametools.analysis.equilibria.nearest import SeedEquilibrium, table_of
+from gametools.analysis.equilibria.nearest import SeedEquilibrium, better_text, table_of
 from gametools.analysis.equilibria.table import EquilibriumTable, Sketch, short_values
 from gametools.text.numbers import percent_text
+from gametools.text.phrases import sentence, some_seeds
 from gametools.text.tables import Printed, TextPart
 from gametools.text.words import counted
 
@@ -59,17 +60,14 @@ class SeedsEquilibria(Printed):
         """How many seeds reached which equilibria, and for how many that is unknown."""
         table = self.to_pandas()
         reached = table[table["reached"] > 0].sort_values("reached", ascending=False, kind="stable")
-        said = [
-            f"{row['reached']:,} on one worth {short_values(row['values'])}"
-            for _, row in reached.head(_MOST_SAID).iterrows()
-        ]
+        sentences: list[str] = []
+        for count, values in reached[["reached", "values"]].head(_MOST_SAID).to_numpy():
+            who = f"{count:,}" if sentences else some_seeds(count, self.total)
+            what = "one" if sentences else "an equilibrium of the whole game"
+            sentences.append(f"{who} ended on {what} worth {short_values(values)}.")
         if rest := reached["reached"].iloc[_MOST_SAID:].sum():
-            said.append(f"{rest:,} on others")
-        text = f"{self.reached:,} of {self.total:,} seeds ended on an equilibrium of the whole game"
-        if len(reached) == 1:
-            text += f", worth {short_values(reached['values'].iloc[0])}."
-        else:
-            text += f": {'; '.join(said)}." if said else "."
+            sentences.append(f"{rest:,} ended on others.")
+        text = sentence(" ".join(sentences) or "no seed ended on an equilibrium of the whole game.")
         if unknown := self.total - len(self.seeds):
             text += f" For {counted(unknown, 'seed')}, none was sought or found."
         return text
@@ -91,16 +89,7 @@ class SeedsEquilibria(Printed):
                 f" In {counted(undeterred, 'seed')}, play follows the path of one, but a player "
                 "gains by leaving it."
             )
-        if len(self.known) == 1 and self.reached:
-            text += " No equilibrium with other values was found."
-        elif len(self.known) == 1:
-            text += f" Every equilibrium found is worth {short_values(self.known[0].values)}."
-        else:
-            text += (
-                f" Of the {len(self.known):,} found, the best by the sum of the players' values is "
-                f"worth {short_values(self.known[0].values)}."
-            )
-        return f"{text} {self.seeds[0].note}".rstrip()
+        return f"{text} {better_text(self.seeds, self.known)} {self.seeds[0].note}".rstrip()
 
 
 def seeds_equilibria(seeds: Iterable[SeedEquilibrium | None]) -> SeedsEquilibria | None:

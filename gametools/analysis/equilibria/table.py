@@ -15,7 +15,8 @@ from gametools.games.markov import MarkovGame
 from gametools.intervals import wilson_interval
 from gametools.solvers.markov.equilibria.result import MarkovEquilibrium
 from gametools.solvers.markov.stationary_policy import SPELT_STATES
-from gametools.text.numbers import percent_text, rounded_text
+from gametools.text.numbers import percent_text
+from gametools.text.phrases import to_each
 from gametools.text.tables import Printed, TextCell, TextPart, TextTable, heading
 from gametools.text.words import printable
 
@@ -153,7 +154,4 @@ def spelt_states(model: MarkovGame) -> str:
 
 def short_values(values: Floats) -> str:
     """For example "(98, 49)", or "97.03 to each player"."""
-    texts = [rounded_text(value, 4) for value in values]
-    if len(set(texts)) == 1:
-        return texts[0] + " to each player" * (len(texts) > 1)
-    return f"({', '.join(texts)})"
+    return to_each(values, 4)

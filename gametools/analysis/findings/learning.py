@@ -6,6 +6,7 @@ from statistics import fmean, median
 import numpy as np
 import pandas as pd
 
+from gametools.analysis.findings.exploitability import known
 from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.seeds.summary import RunSummary
 from gametools.games.spec import Spec
@@ -45,8 +46,8 @@ def findings(subject: Subject) -> Iterator[str]:
     if learned_nothing(subject):
         rate = percent_text(fmean(run.final_end_rate for run in runs))
         yield (
-            f"Nothing was learned: {rate} of the last {scored(runs[0])} ended in {spec.success}, "
-            "and returns were no better than at the start. The equilibria below are those of an "
+            f"Nothing was learned: {rate} of the last {scored(runs[0])} ended in {spec.success}. "
+            "Returns were no better than at the start. The equilibria below are those of an "
             "untrained table."
         )
     yield _convergence(subject)
@@ -54,8 +55,6 @@ def findings(subject: Subject) -> Iterator[str]:
         return
     if (gains := gain_curves(subject)) is not None:
         yield _gain_finding(subject, gains)
-    elif subject.finals and (spec.success or spec.failure):
-        yield _fresh_score(subject)
     elif all(run.final_count for run in runs):
         yield _final_score(subject)
 
@@ -66,15 +65,28 @@ def gain_curves(subject: Subject) -> pd.DataFrame | None:
     return pd.DataFrame(curves).sort_index(axis=1).ffill(axis=1) if curves else None
 
 
+def final_gain(subject: Subject) -> float:
+    """The measure of `gain_curves` for the whole final policy, which no checkpoint may hold."""
+    return round(median(float(own.lower.mean()) for own in known(subject).values()), 12)
+
+
 def _gain_finding(subject: Subject, gains: pd.DataFrame) -> str:
-    first, last = map(rounded_text, gains.median().round(12).iloc[[0, -1]])
-    early = duration(gains.columns[0], subject.runs[0].spec.unit)
-    change = f"{first} after {early}, and {last}" if first != last else f"{last} after {early} and"
-    return (
-        "The game is zero-sum, so returns cannot show learning. On average, a player who switched "
-        f"to a best response would gain {change} at the end"
-        f"{' (medians of the seeds)' * (len(subject) > 1)}. At an equilibrium that is 0."
-    )
+    ends = gains.median().round(12).iloc[[0, -1]]
+    unit = subject.runs[0].spec.unit.removesuffix("s")
+    first, last = (f"{rounded_text(gain)} at {unit} {at:,}" for at, gain in ends.items())
+    change = f"did not fall: it was {first}, and {last}"
+    if ends.iloc[1] < ends.iloc[0] and len(set(map(rounded_text, ends))) > 1:
+        change = f"fell from {first} to {last}"
+    elif not ends.any():
+        change = f"was already {first}"
+    whose = "In the median seed, the" if len(subject) > 1 else "The"
+    text = f"{whose} players' mean gain from deviating {change}."
+    if (final := rounded_text(final_gain(subject))) != rounded_text(ends.iloc[1]):
+        text += (
+            " Those figures are for the policy as recorded, which lags in some states. For the "
+            f"whole final policy the gain is {final}."
+        )
+    return text
 
 
 def paid_apart(spec: Spec) -> bool:
@@ -90,7 +102,7 @@ def _convergence(subject: Subject) -> str:
     spec, times = subject.runs[0].spec, subject.values("converged_at")
     when = f" within {duration(spec.length, spec.unit)}"
     if times:
-        when = f", {after(times, len(subject), spec.unit)}"
+        when = f" {after(times, len(subject), spec.unit)}"
     text = sentence(f"{some_seeds(len(times), len(subject))} converged{when}.")
     if not times and len(subject) == 1:
         text = f"The run did not converge{when}."
@@ -100,34 +112,21 @@ def _convergence(subject: Subject) -> str:
     return text
 
 
-def _fresh_score(subject: Subject) -> str:
-    """How the final policies do, in a task that has an end to seek or to avoid."""
-    spec, finals = subject.runs[0].spec, subject.finals
-    rate, lengths = fmean(own.usual.end_rate for own in finals), [f.usual.length for f in finals]
-    end = spec.success or f"a {spec.failure}"
-    how_often = "every time" if rate == 1 else f"{percent_text(rate)} of the time"
-    text = f"{subject.teams} {subject.verb('end')} in {end} {how_often}"
-    if subject.fixed_routes:
-        text += f", {'each ' * (len(subject) > 1)}by one fixed route of {steps_text(*lengths)}"
-    else:
-        text += f", and {subject.verb('play')} {steps_text(fmean(lengths))} on average"
-    best = finals[0].best_length
-    return sentence(text + ("." if best is None else f"; best play takes {rounded_text(best)}."))
-
-
 def _final_score(subject: Subject) -> str:
+    """The score of the learning curve, at its start and over the last episodes."""
     runs = subject.runs
-    spec, last = runs[0].spec, f"the last {scored(runs[0])}" + " of each seed" * (len(runs) > 1)
+    spec, last = runs[0].spec, f"over the last {scored(runs[0])}"
     if spec.success or spec.failure:
-        rate = percent_text(fmean(run.final_end_rate for run in runs))
-        end = spec.success or f"a {spec.failure}"
-        length = steps_text(fmean(run.final_length for run in runs))
-        text = f"Of {last}, {rate} ended in {end}. The mean length was {length}"
         first = fmean(run.curve.lengths[0] for run in runs)
-        return text + ("." if np.isnan(first) else f", against {rounded_text(first)} at the start.")
+        now = steps_text(fmean(run.final_length for run in runs))
+        what = f"The mean length was {now} {last}"
+        return what + ("." if np.isnan(first) else f", against {rounded_text(first)} at the start.")
+    first = np.mean([run.curve.returns[0] for run in runs], axis=0)
     returns = np.mean([run.final_returns for run in runs], axis=0)
-    earned = rounded_text(returns.mean())
-    if paid_apart(spec):
+    earned, early = rounded_text(returns.mean()), rounded_text(first.mean())
+    if paid_apart(spec) and len(set(map(rounded_text, returns))) > 1:
         pairs = zip(returns, spec.players, strict=True)
         earned = and_list([f"{rounded_text(own)} for {player}" for own, player in pairs])
-    return f"Over {last}, the mean return was {earned}."
+        early = and_list([*map(rounded_text, first)])
+    text = sentence(f"{last}, the mean return was {earned}.")
+    return text + f" At the start it was {early}." * bool(np.isfinite(first).all())

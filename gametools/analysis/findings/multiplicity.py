@@ -7,6 +7,7 @@ import pandas as pd
 
 from gametools.analysis.mixed import mixed_data
 from gametools.analysis.seeds.subject import Subject
+from gametools.analysis.selection.words import better_text
 from gametools.solvers.equilibrium import NashResult
 from gametools.text.numbers import percent_text, rounded_text
 from gametools.text.phrases import and_list, sentence, span
@@ -30,10 +31,12 @@ def findings(subject: Subject) -> Iterator[str]:
     elif not subject.chosen or subject.is_rough:
         return
     elif subject.one_state:
+        yield from better_text(subject.chosen) if subject.runs else ()
         counts = _of_one_game(subject, subject.basis, *_counts(subject))
         found = subject.detailed.equilibria
         yield f"{counts} {mixed_finding(found)}" if found else counts
     else:
+        yield from better_text(subject.chosen) if subject.runs else ()
         yield _of_final_play(subject)
 
 
@@ -54,12 +57,6 @@ def mixed_finding(found: NashResult) -> str:
     return f"It has {at_least}{count:,} mixed equilibria. In one, {listed[0]}."
 
 
-def several_coope(subject: Subject) -> str:
-    """The median count of CoopE in the states that have several, in brackets."""
-    counts, cells = subject.visited["coopes"], math.prod(subject.first.shape)
-    return f"(a median of {rounded_text(counts[counts > 1].median())} of {cells:,} joint actions)"
-
-
 def _counts(subject: Subject) -> tuple[list[int], list[int]]:
     return subject.visited["equilibria"].tolist(), subject.visited["coopes"].tolist()
 
@@ -67,22 +64,26 @@ def _counts(subject: Subject) -> tuple[list[int], list[int]]:
 def _of_final_play(subject: Subject) -> str:
     visited, opening = subject.visited, f"{subject.basis}, "
     if several := subject.share(visited["coopes"] > 1):
-        text = f"{percent_text(several)} of the final play is in states with several CoopE "
-        clash = subject.share(visited["clash"])
-        ending = "; none of them clash."
-        if clash:
-            ending = (
-                f", and {percent_text(clash)} where they clash, so that players must agree on one."
-            )
-        return opening + text + several_coope(subject) + ending
+        counts, cells = visited["coopes"], math.prod(subject.first.shape)
+        text = (
+            f"{opening}{percent_text(several)} of steps are in states with several CoopE. The "
+            f"median such state has {rounded_text(counts[counts > 1].median())} among its "
+            f"{cells:,} joint actions. "
+        )
+        if not (clash := subject.share(visited["clash"])):
+            return f"{text}Players who aim at different ones still land on one."
+        return f"{text}In {percent_text(clash)} of steps they clash, so players must agree on one."
     shares = play_shares(subject, "equilibria")
     first, *others = (count for count, share in shares.items() if share)
-    parts = [f"{percent_text(shares[first])} of the final play is in states with "]
+    parts = [f"{percent_text(shares[first])} of steps are in states with "]
     parts[0] += _OPENINGS[first].format("")
     parts += [f"{percent_text(shares[count])} with {count}" for count in others]
-    coope = percent_text(subject.share(visited["coopes"] > 0))
-    mixed = " With no pure equilibrium, there is a mixed one." * bool(shares["none"])
-    return f"{opening}{and_list(parts)}; {coope} has a CoopE.{mixed}"
+    text, spec = f"{opening}{and_list(parts)}.", subject.first.spec
+    if spec and (spec.zero_sum or spec.shared_reward):  # Its form settles whether it has a CoopE.
+        return text
+    return (
+        f"{text} There is a CoopE in {percent_text(subject.share(visited['coopes'] > 0))} of steps."
+    )
 
 
 def play_shares(subject: Subject, column: str) -> dict[str, float]:

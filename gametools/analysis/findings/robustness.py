@@ -30,14 +30,15 @@ def findings(subject: Subject) -> Iterator[str]:
             EpisodeMeans(*np.mean(scores, axis=0)) for scores in zip(*pairs, strict=True)
         )
         spec = subject.runs[0].spec
-        text = f"after one wrong move, {subject.teams} {_result(spec, slipped, usual, subject)}"
+        result = _result(spec, slipped, usual, subject, "without it")
+        text = f"after one wrong move, {subject.teams} {result}"
         if spec.success and slipped.end_rate < _LOST * usual.end_rate:
             lesson = (
                 "They know only their routes" if len(subject) > 1 else "It knows only its route"
             )
             text += f". {lesson}"
         yield sentence(f"{text}.")
-    if cross := subject.cross_play:
+    if (cross := subject.cross_play) and not _play_alike(subject):
         found = cross.summary()
         own, mixed = (
             EpisodeMeans(
@@ -48,14 +49,22 @@ def findings(subject: Subject) -> Iterator[str]:
         unknown = percent_text(found["cross_play_unknown"])
         guesses = f"{unknown} of their moves are guesses, in states that they hardly met"
         causes = {
-            "none": ", so the seeds can swap partners",
-            "shared draw": ". A seed's own players lose as much without the draw that they share",
-            "clash": ", as the seeds' choices clash",
-            "memorised": f". {guesses}: this shows memorised routes, not clashing equilibria",
-            "both": f". {guesses}, so clashing choices are only part of the cause",
+            "none": "So the seeds can swap partners",
+            "shared draw": "A seed's own players lose as much without the draw that they share",
+            "clash": "The seeds' choices clash",
+            "memorised": f"{guesses}. That shows memorised routes, not clashing equilibria",
+            "both": f"{guesses}. So clashing choices are only part of the cause",
         }
-        result = _result(subject.runs[0].spec, mixed, own, subject)
-        yield f"Teams mixed from two seeds {result}{causes[cross.cause]}."
+        result = _result(
+            subject.runs[0].spec, mixed, own, subject, "for unmixed teams in that test"
+        )
+        yield f"Teams mixed from two seeds {result}. {causes[cross.cause]}."
+
+
+def _play_alike(subject: Subject) -> bool:
+    """Seeds that take one joint action in the one state are sure to fit together."""
+    chosen = set(subject.visited["actions"]) if subject.chosen else set()
+    return subject.one_state and len(chosen) == 1 and "" not in chosen
 
 
 def slips(subject: Subject) -> list[tuple[EpisodeMeans, EpisodeMeans]]:
@@ -65,7 +74,9 @@ def slips(subject: Subject) -> list[tuple[EpisodeMeans, EpisodeMeans]]:
     return [(own.usual, own.after_slip) for own in subject.finals if own.after_slip]
 
 
-def _result(spec: Spec, score: EpisodeMeans, usual: EpisodeMeans, subject: Subject) -> str:
+def _result(
+    spec: Spec, score: EpisodeMeans, usual: EpisodeMeans, subject: Subject, baseline: str
+) -> str:
     """A score against the usual one, by the first measure in which they differ."""
     end = spec.success or (spec.failure and f"a {spec.failure}")
     if end and abs(score.end_rate - usual.end_rate) > _NOTABLE:
@@ -73,9 +84,9 @@ def _result(spec: Spec, score: EpisodeMeans, usual: EpisodeMeans, subject: Subje
         if not score.end_rate:
             text = f"never {subject.verb('end')} in {end}"
         is_plain = usual.end_rate == 1 and spec.success  # That has been said.
-        return text if is_plain else f"{text}, against {percent_text(usual.end_rate)}"
+        return text if is_plain else f"{text}, against {percent_text(usual.end_rate)} {baseline}"
     if end:
         verb = subject.verb("take" if spec.success else "last")
-        return f"{verb} {steps_text(score.length)}, against {rounded_text(usual.length)}"
+        return f"{verb} {steps_text(score.length)}, against {rounded_text(usual.length)} {baseline}"
     earned, usually = distinct_numbers(round(own.mean_return, 9) for own in (score, usual))
-    return f"{subject.verb('earn')} {earned} an episode, against {usually}"
+    return f"{subject.verb('earn')} {earned} an episode, against {usually} {baseline}"

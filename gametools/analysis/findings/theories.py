@@ -12,9 +12,9 @@ TITLE = "Theories of selection"
 
 
 def findings(subject: Subject) -> Iterator[str]:
-    """That no theory fits a few seeds is no news, so only the section says it."""
+    """That no theory fits a few seeds is no news, nor is a tie. The section says those."""
     fit = fit_of(subject) if len(subject) > 1 else None
-    if fit and (fit.overall["fits"].any() or len(subject) >= FEW_SEEDS):
+    if fit and fit.are_told_apart and (fit.overall["fits"].any() or len(subject) >= FEW_SEEDS):
         yield fit.sentence
 
 

@@ -1,6 +1,5 @@
 """What the data say, in plain sentences. Results, commands and pages all use these."""
 
-from collections.abc import Sequence
 from itertools import groupby
 from types import ModuleType
 from typing import NamedTuple
@@ -8,12 +7,14 @@ from typing import NamedTuple
 from gametools.analysis.findings import (
     average_play,
     beliefs,
+    deviation,
     equilibria,
     exploitability,
     learning,
     long_run,
     multiplicity,
     one_game,
+    play,
     robustness,
     selection,
     switches,
@@ -24,6 +25,14 @@ from gametools.text.tables import Labelled, TextPart
 from gametools.text.words import one_line
 
 LIMITS = "Limits"
+# What a reader asks of runs, in order, and the topics that answer.
+QUESTIONS: dict[str, list[ModuleType]] = {
+    "Did it learn?": [learning, average_play],
+    "What does it play?": [play, long_run],
+    "Is that an equilibrium?": [exploitability, selection],
+    "Was there a better one?": [equilibria, multiplicity, theories],
+    "How fragile is it?": [deviation, robustness],
+}
 
 
 class Finding(NamedTuple):
@@ -36,17 +45,7 @@ class Finding(NamedTuple):
 def topics_of(subject: Subject) -> list[ModuleType]:
     """Each has a `TITLE` and `findings`."""
     if subject.runs:
-        return [
-            learning,
-            average_play,
-            long_run,
-            multiplicity,
-            selection,
-            theories,
-            exploitability,
-            equilibria,
-            robustness,
-        ]
+        return [topic for topics in QUESTIONS.values() for topic in topics]
     if subject.first.switches is not None:
         return [exploitability, switches, selection, beliefs]
     if subject.is_game:  # It has no rules to exploit.
@@ -63,13 +62,14 @@ def findings_of(subject: Subject) -> list[Finding]:
     return found + [Finding(LIMITS, text) for text in subject.first.limits]
 
 
-def printed(title: str, findings: Sequence[Finding]) -> list[TextPart]:
-    """A paragraph for each topic."""
-    topics = groupby(findings, lambda finding: finding.section)
-    return [
-        one_line(title),
-        *(
-            Labelled(f"{topic}:", one_line(" ".join(text for _, text in own)))
-            for topic, own in topics
-        ),
-    ]
+def headings(subject: Subject) -> dict[str, str]:
+    """The question that each topic answers, by its title. Only runs are asked these."""
+    asked = QUESTIONS.items() if subject.runs else ()
+    return {topic.TITLE: question for question, topics in asked for topic in topics}
+
+
+def paragraphs(subject: Subject) -> list[TextPart]:
+    """The findings, with a paragraph for each question, or else for each topic."""
+    asked = headings(subject)
+    topics = groupby(findings_of(subject), lambda one: asked.get(one.section, f"{one.section}:"))
+    return [Labelled(label, one_line(" ".join(text for _, text in own))) for label, own in topics]

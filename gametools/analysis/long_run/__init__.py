@@ -1,8 +1,9 @@
 """Where play ends up if a policy is followed for ever, and what it earns there."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from gametools.analysis.long_run.deviation import (
     forced_deviation,
     one_step_gains,
 )
+from gametools.analysis.selection.outcomes import DECIDED
 from gametools.arrays import Floats, Ints
 from gametools.errors import InputError, NoAnswerError, look_up
 from gametools.games.joint_actions import action_names, joint_action
@@ -25,14 +27,27 @@ from gametools.settings import as_number
 from gametools.solvers.markov.chains import LimitShares, limit_shares
 from gametools.solvers.markov.policy_evaluation import markov_chain
 from gametools.solvers.markov.solved_play import SolvedPlay
-from gametools.text.numbers import percent_text, rounded_text
+from gametools.text.numbers import percent_text
+from gametools.text.phrases import to_each
+from gametools.text.tables import Printed, TextPart, text_table
 from gametools.text.words import counted, printable
 
-_MOST_STEPS, _MOST_SHOWN = 1_000, 8
+_MOST_STEPS, _MOST_SHOWN, _NAMED_STEPS, MOST_ENDINGS = 1_000, 8, 4, 3
+
+
+class Ending(NamedTuple):
+    """One way in which play can end up."""
+
+    chance: float
+    course: str  # For example "stays at (Defect, Defect)".
+    rewards: tuple[float, ...]  # Each player's mean for a step.
+
+    def __str__(self) -> str:
+        return f"{self.course}, which pays {to_each(self.rewards)} a step"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LongRun:
+class LongRun(Printed):
     """The states that play keeps coming back to. All the figures are exact, but for rounding.
 
     Attributes:
@@ -51,6 +66,7 @@ class LongRun:
     endings: Ints
     is_cycle: bool
     _play: SolvedPlay
+    _from: Callable[[Any], "LongRun"]  # The same from another start.
 
     @property
     def model(self) -> MarkovGame:
@@ -126,28 +142,62 @@ class LongRun:
         columns |= {f"reward of {player}": own for player, own in paid}
         return pd.DataFrame(columns, pd.Index(self.states, name="state"))
 
-    def __repr__(self) -> str:
-        count, endings = len(self.states), len(set(self.endings))
-        where = f"moves among {counted(count, 'state')}"
-        if self.is_cycle:
-            where = (
-                "stays in one state" if count == 1 else f"goes round a cycle of {count:,} states"
-            )
-        elif endings > 1:
-            where = f"has {endings:,} endings, by the start and chance"
-        paid = zip(self.model.players, self.rewards, strict=True)
-        rewards = ", ".join(f"{printable(who)} {rounded_text(own, 4)}" for who, own in paid)
-        lines = [f"In the long run, play {where}. Rewards a step: {rewards}"]
-        order = np.arange(count) if self.is_cycle else np.argsort(-self.shares, kind="stable")
-        for place in order[:_MOST_SHOWN]:
-            name = printable(self.model.name(self.states[place]), 80)
-            lines.append(f"{percent_text(self.shares[place]):>6}  {name}")
-        return "\n".join(lines + [f"  and {count - _MOST_SHOWN:,} more"] * (count > _MOST_SHOWN))
+    def likeliest(self) -> list[tuple[float, "LongRun"]]:
+        """The first few endings, the likeliest first: the chance of each, and its own long run."""
+        chances = np.bincount(self.endings, self.shares)
+        if (
+            len(order := np.argsort(-chances.round(9), kind="stable")[: np.count_nonzero(chances)])
+            == 1
+        ):
+            return [(1.0, self)]
+        starts = (int(self.states[self.endings == k][0]) for k in order[:MOST_ENDINGS])
+        return [
+            (float(chances[k]), self._from(start)) for k, start in zip(order, starts, strict=False)
+        ]
+
+    def as_ending(self, chance: float) -> Ending:
+        """A long run that has one ending, in words."""
+        count, joint = len(self.states), self._play.joint[self.states]
+        course = f"wanders among {counted(count, 'state')}" if count > 1 else "stays in one state"
+        if (
+            self.is_cycle
+            and count <= _NAMED_STEPS
+            and (joint.reshape(count, -1).max(1) >= DECIDED).all()
+        ):
+            plays = [f"({printable(own, 60)})" for own in self.to_pandas()["plays"]]
+            plays = min(plays[k:] + plays[:k] for k in range(count))  # Wherever it is entered.
+            course = f"repeats {' then '.join(plays)}" if count > 1 else f"stays at {plays[0]}"
+            if count > 1 == len(set(plays)):
+                course = f"goes round a cycle of {count} states, always playing {plays[0]}"
+        elif self.is_cycle and count > 1:
+            course = f"goes round a cycle of {count:,} states"
+        return Ending(chance, course, tuple(self.rewards.tolist()))
+
+    def printed(self) -> list[TextPart]:
+        endings = [own.as_ending(chance) for chance, own in self.likeliest()]
+        order = np.argsort(
+            np.zeros_like(self.shares) if self.is_cycle else -self.shares, kind="stable"
+        )
+        rows = (
+            [percent_text(self.shares[k]), printable(self.model.name(self.states[k]), 80)]
+            for k in order
+        )
+        text = endings_text(endings, len(set(self.endings)))
+        return [text, *text_table(["Steps", "State"], rows, _MOST_SHOWN)]
 
     @property
     def _state_rewards(self) -> Floats:
         play = self._play
         return expected_rewards(play.model.rewards[self.states], play.joint[self.states])
+
+
+def endings_text(endings: Sequence[Ending], count: int) -> str:
+    """Where one policy's play ends up. These are the likeliest of `count` endings."""
+    if count == 1:
+        return f"In the long run, play {endings[0]}."
+    sentences = [f"Play can end up in {count:,} ways, by the start or by chance."]
+    sentences += [f"With a chance of {percent_text(one.chance)}, it {one}." for one in endings]
+    return " ".join(sentences)
 
 
 def long_run(subject: object, policy: Any = None, *, start: Any = None, **settings: Any) -> LongRun:
@@ -169,9 +219,12 @@ def long_run(subject: object, policy: Any = None, *, start: Any = None, **settin
     Example:
         >>> model = gt.repeated(gt.classic("prisoners-dilemma"))
         >>> gt.long_run(model, [[0, 1, 0, 1], [0, 0, 1, 1]], start=1)  # Tit for tat.
-        In the long run, play goes round a cycle of 2 states. Rewards a step: Row 2.5, Column 2.5
-           50%  after Cooperate, Defect
-           50%  after Defect, Cooperate
+        In the long run, play repeats (Cooperate, Defect) then (Defect, Cooperate), which pays 2.5
+          to each player a step.
+        <BLANKLINE>
+        Steps  State
+        50%    after Cooperate, Defect
+        50%    after Defect, Cooperate
     """
     case = case_of(subject, policy, settings)
     if case.horizon:
@@ -208,7 +261,9 @@ def _followed(play: SolvedPlay, model: MarkovGame, keys: Ints, start: Any) -> Lo
         order[place] = np.searchsorted(states, following[order[place - 1]])
     order = order[~model.terminal[states[order]]]
     shares = shares[order] / shares[order].sum()
-    return LongRun(states[order], keys[states[order]], shares, endings[order], is_cycle, play)
+    again = partial(_followed, play, model, keys)
+    kept = states[order]
+    return LongRun(kept, keys[kept], shares, endings[order], is_cycle, play, again)
 
 
 def _number_of(kind: str, given: int | str, names: Any) -> int:

@@ -1,6 +1,8 @@
 """What follows when one player is forced, once, to take another action."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +17,18 @@ from gametools.solvers.markov.chains import LimitShares
 from gametools.solvers.markov.policy_evaluation import markov_chain
 from gametools.solvers.markov.solved_play import SolvedPlay
 from gametools.solvers.negligible import ROUNDING
-from gametools.text.numbers import percent_text, rounded_text
+from gametools.text.numbers import rounded_text
+from gametools.text.phrases import in_seeds
+from gametools.text.tables import Printed, TextPart, text_table
 from gametools.text.words import printable
 
 _SAME_CHANCE = 1e-9
+_MOST_STEPS_SHOWN = 6
+_BACK = 0.95  # Play is back once it is there with this chance.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Deviation:
+class Deviation(Printed):
     """Row 0 is usual play, row 1 the forced step, and later rows the policy's own play after it.
 
     Every figure is a mean over the states of the long run in which the player could deviate.
@@ -33,6 +39,7 @@ class Deviation:
         rewards: (rows, players) each player's expected reward.
         play: (rows, players, max_actions) the chance of each of their actions.
         back: (rows,) the chance that the step begins in the ending that play was in before.
+        away: (rows,) the chance that the step is the forced one, or leads out of that ending.
         gain: What the deviation adds to the deviator's discounted return, over all later steps.
         gain_now: What it adds to their reward in the forced step alone.
         is_answered: Whether some other player's next move is not what it would have been.
@@ -43,22 +50,55 @@ class Deviation:
     rewards: Floats
     play: Floats
     back: Floats
+    away: Floats
     gain: float
     gain_now: float
     is_answered: bool
+
+    @property
+    def back_at(self) -> int | None:
+        """The first step that is on play's usual course again, if one of those followed is."""
+        steps = np.flatnonzero(self.away[2:] <= 1 - _BACK)
+        return int(steps[0]) + 2 if len(steps) else None
 
     def to_pandas(self) -> pd.DataFrame:
         """A row for each step, with each player's reward and the chance of being `back`."""
         rewards = pd.DataFrame(self.rewards, columns=[f"reward of {who}" for who in self.players])
         return rewards.assign(back=self.back).rename_axis("step")
 
-    def __repr__(self) -> str:
-        step = len(self.back) - 1
-        back = f"; {percent_text(self.back[step])} of play is back by step {step:,}" * (step > 1)
-        return (
-            f"<Deviation of {printable(self.players[self.player])}: gains "
-            f"{rounded_text(self.gain_now)} at once and {rounded_text(self.gain)} in all{back}>"
-        )
+    def printed(self) -> list[TextPart]:
+        rows = ([str(step), *paid] for step, paid in enumerate(self.rewards))
+        headings = ["Step", *(f"Reward of {printable(who)}" for who in self.players)]
+        return [deviations_text([self]), *text_table(headings, rows, _MOST_STEPS_SHOWN)]
+
+
+def deviations_text(found: Sequence[Deviation]) -> str:
+    """What one forced deviation gains, and what follows, in one seed or in several."""
+    first, seeds = found[0], len(found)
+    now, in_all = fmean(own.gain_now for own in found), fmean(own.gain for own in found)
+    mean = " on average" * (seeds > 1)
+    sentences = [
+        f"Forced to deviate at step 1, {printable(first.players[first.player])} {_signed(now)} in "
+        f"that step{mean}.",
+        f"With the later steps counted, that player {_signed(in_all)}.",
+    ]
+    if (others := len(first.players) - 1) and not (
+        answered := sum(own.is_answered for own in found)
+    ):
+        sentences.append("Nobody else changes their next move.")
+    elif others:
+        who = "The other player" if others == 1 else "Another player"
+        sentences.append(f"{who} changes their next move{in_seeds(answered, seeds)}.")
+    if times := [own.back_at for own in found if own.back_at]:
+        when = f"at step {times[0]}" if len(set(times)) == 1 else f"by step {max(times)}"
+        sentences.append(f"Play is back on course {when}{in_seeds(len(times), seeds)}.")
+    if (lost := seeds - len(times)) and (last := len(first.away) - 1) > 1:
+        sentences.append(f"Play is not back by step {last:,}{in_seeds(lost, seeds)}.")
+    return " ".join(sentences)
+
+
+def _signed(gain: float) -> str:
+    return f"{'loses' if gain < 0 else 'gains'} {rounded_text(abs(gain)) if gain else 'nothing'}"
 
 
 def one_step_gains(play: SolvedPlay, states: Ints, player: int) -> Floats:
@@ -100,13 +140,14 @@ def forced_deviation(
     others = joint[states[can]].sum(axis=1 + player)
     np.moveaxis(forced, 1 + player, 1)[states[can], chosen] = others
     as_usual, once = _Moves.of(model, joint), _Moves.of(model, forced)
-    rewards, chances, back = [], [], []
+    rewards, chances, back, away = [], [], [], []
     for step in range(steps + 1):
         moves, where = once if step == 1 else as_usual, now.sum(axis=0)
         rewards.append(where @ moves.rewards)
         chances.append(np.tensordot(where, moves.chances, 1))
         back.append(now[endings, states].sum())
         now = now @ moves.chain if step else now
+        away.append(1.0 if step == 1 else round(1 - now[endings, states].sum(), 12) + 0.0)
     # State by state, since changes could cancel in a mean over a cycle.
     replies = np.delete(as_usual.chances, player, axis=1).reshape(len(model), -1)
     changes = (once.chain - as_usual.chain)[states[can]] @ replies
@@ -116,6 +157,7 @@ def forced_deviation(
         rewards=np.array(rewards),
         play=np.array(chances),
         back=np.array(back),
+        away=np.array(away),
         gain=float(weights @ one_step_gains(play, states, player)[rows, chosen]),
         gain_now=float(rewards[1][player] - rewards[0][player]),
         is_answered=bool((abs(changes) > _SAME_CHANCE).any()),

@@ -23,6 +23,7 @@ from gametools.analysis.seeds.play import SeedPlay, reduced_run
 from gametools.analysis.selection.words import Chosen
 from gametools.analysis.unavailable import Unavailable
 from gametools.games.spec import Spec
+from gametools.simulation.catalogue import changed_settings
 from gametools.simulation.recorders.patience import patience_of
 from gametools.simulation.run import FINAL_EPISODES, Run, own_test_of
 from gametools.solvers.equilibrium import NashResult
@@ -114,8 +115,11 @@ def summary_of(
     is_table = bool(run) or not spec
     visits = counts.games.state_visits if is_table else None
     title = f"Policies in {parts.case.name}" if spec else name
+    if run:
+        title = f"{run.learner_name} on {run.scenario_name}"
+        title += changed_settings(run.scenario_name, run.settings["scenario"])
     return Summary(
-        title=f"{run.learner_name} on {run.scenario_name}" if run else title,
+        title=title,
         shape=spec.shape if spec else counts.games.shape,
         spec=spec,
         visits=None if visits is None else int(visits.sum()),

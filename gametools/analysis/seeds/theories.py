@@ -22,6 +22,7 @@ from gametools.settings import as_number
 from gametools.solvers.pure.nash import pure_nash
 from gametools.solvers.selection.theories import THEORIES, Prediction, predictions
 from gametools.text.numbers import percent_text
+from gametools.text.phrases import and_list, sentence
 from gametools.text.tables import Printed, TextPart
 from gametools.text.words import counted
 
@@ -106,32 +107,37 @@ class TheoryFit(Printed):
         if not self.contested:
             which = "No state" if self.complete else "None of the busiest states"
             return f"{which} has several pure equilibria by the rules, so nothing is selected."
-        table, count = self.overall, len(self.contested)
-        merits = {
-            THEORIES[str(theory)]: (row.fits, round(row.share - row.chance, 9), round(row.share, 9))
-            for theory, row in table.iterrows()
-        }
-        leaders = [name for name, own in merits.items() if own == max(merits.values())]
-        best, are_several = table.iloc[list(merits).index(leaders[0])], len(leaders) > 1
-        share, low, high, chance = map(percent_text, best[["share", "low", "high", "chance"]])
+        table, count = self.overall.rename(THEORIES), len(self.contested)
         where = f" in {'the ' * self.complete}{count} contested states" * (count > 1)
+        where = where or " in one contested state" * (not self.complete)
+        merits = table.assign(lead=table["share"] - table["chance"])[["fits", "lead", "share"]]
+        ranks = [tuple(row) for row in merits.round(9).itertuples(index=False)]
+        leads = np.array([rank == max(ranks) for rank in ranks])
+        best, rest = table[leads].iloc[0], table[~leads]
         if best["share"] <= best["chance"]:
-            return f"No theory of selection matches the choices{where} more often than chance."
-        rest = [name for name in merits if name not in leaders]
-        named, left_out = (" and ".join(", ".join(own).rsplit(", ", 1)) for own in (leaders, rest))
-        if not best["fits"]:
-            nearest = f"and the nearest {'are' if are_several else 'is'} {named}"
-            verdict = f"No theory of selection clearly fits, {nearest if rest else 'and all tie'}"
-        elif len(rest) < len(leaders) == table["fits"].sum():
-            verdict = f"Every theory of selection {f'but {left_out} ' if rest else ''}fits"
-        elif are_several:
-            verdict = f"The theories of selection that fit best are {named}"
-        else:
-            verdict = f"The theory of selection that fits best is {named}"
-        return (
-            f"{verdict}: {'each' if are_several else 'it'} matches {share} of the choices of "
-            f"{counted(best['of'], 'seed')}{where} (95% interval {low} to {high}), against "
-            f"{chance} by chance."
+            return f"No theory of selection predicted the choices{where} more often than chance."
+        if not self.are_told_apart:
+            share = _how_many(best["share"])
+            return f"This play cannot tell the theories apart: each predicted {share}{where}."
+        low, high, chance = map(percent_text, best[["low", "high", "chance"]])
+        leaders = and_list([*table.index[leads]])
+        sentences = [
+            f"{leaders} predicted {_how_many(best['share'])}{where}.",
+            f"That is {'a' if best['fits'] else 'no'} clear fit: over "
+            f"{counted(best['of'], 'seed')} its 95% interval is {low} to {high}, and a random pick "
+            f"would score {chance}.",
+        ]
+        for share, own in reversed([*rest.groupby(rest["share"].round(9))]):
+            sentences.append(f"{and_list([*own.index])} predicted {_how_many(share, True)}.")
+        return " ".join(map(sentence, sentences))
+
+    @property
+    def are_told_apart(self) -> bool:
+        """Whether some seed did what one theory predicts, and another does not."""
+        return any(
+            len({one.agrees(play) for one in state.predictions.values()}) > 1
+            for state in self.contested
+            for play in state.plays.values()
         )
 
     def to_pandas(self) -> pd.DataFrame:
@@ -171,6 +177,12 @@ def choice_text(actions: Sequence[Sequence[str]], play: Floats) -> str:
     if play.max() < DECIDED:
         return UNDECIDED
     return f"({', '.join(action_names(actions, joint_action(int(play.argmax()), play.shape)))})"
+
+
+def _how_many(share: float, briefly: bool = False) -> str:
+    if share in (0, 1):
+        return "every choice" if share else "none"
+    return percent_text(share) + " of the choices" * (not briefly)
 
 
 def _shared_first(plays: Sequence[SeedPlay]) -> Iterator[tuple[int, list[tuple[SeedPlay, int]]]]:

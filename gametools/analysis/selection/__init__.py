@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from gametools.analysis.selection.verdicts import TrueGamePair, by_true_games, w
 from gametools.analysis.states.leading import leading_states, states_within
 from gametools.analysis.states.play import StagePlay
 from gametools.analysis.true_games import NumberedStates
+from gametools.analysis.true_stage_games import TrueStageGames
 from gametools.analysis.unavailable import Unavailable, or_why_not
 from gametools.arrays import Array, Floats, Ints
 from gametools.errors import InputError, NoAnswerError
@@ -124,6 +126,7 @@ def selection_of(
         "basis": f"By {'sampled play' if evaluator.why_no_rules else 'the rules'} "
         f"at discount {case.spec.discount:.12g}",
         "detail": truth.own.note * (truth.own.kind == "sampled"),
+        "waiting": or_why_not(lambda: _waiting(evaluator, truth.own)) or {},
     }
     if run:
         result = replace(_of_run(run, evaluator.visits, chosen, tol), **about)
@@ -132,11 +135,13 @@ def selection_of(
         )
         for column, values in true.assign(judged_by=judged_by).items():
             result.states.loc[true.index, column] = values
-        result.states["actions"] = _choice_names(result.games, result.states["choice"])
+        result.states["actions"] = _choice_names(
+            result.games, result.states["choice"], result.waiting
+        )
         return _finished(result, run)
     own = truth.own
     table = true.assign(judged_by=judged_by, believed_outcome=None, why="").rename_axis("state")
-    table.insert(0, "actions", _choice_names(own, table["choice"]))
+    table.insert(0, "actions", _choice_names(own, table["choice"], about["waiting"]))
     table.insert(0, "final_play", own.weights)
     if not own.weights.any():
         raise InputError("The policy visits none of these states.")
@@ -265,11 +270,31 @@ def _played_visits(case: Case) -> Visits | None:
     )
 
 
-def _choice_names(games: StageGames, choice: pd.Series) -> pd.Series:
+def _waiting(evaluator: Evaluator, games: TrueStageGames) -> dict[int, tuple[int, ...]]:
+    """By state, the players who do not act. The tables give each of them the first action alone."""
+    may_wait = np.any([~mask[:, 1:].any(axis=1) for mask in games.legal or ()], axis=0)
+    found = {}
+    for place in np.flatnonzero(may_wait):
+        seen = evaluator.turn(int(games.keys[place])).observations
+        if players := tuple(k for k, own in enumerate(seen) if own is None):
+            found[int(games.numbers[place])] = players
+    return found
+
+
+def _choice_names(
+    games: StageGames, choice: pd.Series, waiting: Mapping[int, tuple[int, ...]] | None = None
+) -> list[str]:
     """The names of each joint action's parts, from its number; and "" for no choice."""
-    joints = {number: joint_action(number, games.shape) for number in set(choice) - {-1}}
-    names = {number: ", ".join(action_names(games.actions, own)) for number, own in joints.items()}
-    return choice.map(names | {-1: ""})
+
+    @cache
+    def named(number: int, idle: tuple[int, ...]) -> str:
+        names = action_names(games.actions, joint_action(number, games.shape))
+        return ", ".join("waits" if k in idle else name for k, name in enumerate(names))
+
+    return [
+        named(number, (waiting or {}).get(state, ())) if number >= 0 else ""
+        for state, number in zip(choice.index.tolist(), choice.tolist(), strict=True)
+    ]
 
 
 def _chances(games: StageGames, policy: Any) -> Callable[[Ints], Floats]:

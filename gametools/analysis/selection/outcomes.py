@@ -21,7 +21,7 @@ DECIDED = 0.9  # A joint action this likely is the state's choice.
 
 
 class OutcomeWords(NamedTuple):
-    """How an outcome is named in a figure, and in a sentence."""
+    """How an outcome is named in a figure, and after "is" in a sentence."""
 
     label: str
     phrase: str
@@ -29,21 +29,21 @@ class OutcomeWords(NamedTuple):
 
 OUTCOMES = {
     "coope": OutcomeWords("CoopE", "a CoopE"),
-    "mixes among CoopE": OutcomeWords("Mixes among CoopE", "a random choice among CoopE"),
+    "mixes among CoopE": OutcomeWords("Mixes among CoopE", "a draw among CoopE"),
     "undominated": OutcomeWords(
         "Other equilibrium", "an undominated equilibrium that is not a CoopE"
     ),
     "dominated": OutcomeWords("Dominated equilibrium", "a dominated equilibrium"),
-    "mixed equilibrium": OutcomeWords("Mixed equilibrium", "an equilibrium with random choices"),
-    "no equilibrium": OutcomeWords("No equilibrium", "a joint action that is not an equilibrium"),
-    "untried": OutcomeWords("Untried", "a choice that is partly or wholly untried"),
-    "too close to tell": OutcomeWords("Too close to tell", "a choice that sampling cannot judge"),
-    "undecided": OutcomeWords("Undecided", "random choices that are not an equilibrium"),
+    "mixed equilibrium": OutcomeWords("Mixed equilibrium", "a mixed equilibrium"),
+    "no equilibrium": OutcomeWords("No equilibrium", "not an equilibrium"),
+    "untried": OutcomeWords("Untried", "partly or wholly untried"),
+    "too close to tell": OutcomeWords("Too close to tell", "too close for sampling to judge"),
+    "undecided": OutcomeWords("Undecided", "not an equilibrium"),
 }
 
 
-def phrase_of(outcome: str, among: str = "all") -> str:
-    """An outcome in a sentence. It is `among` "pure" equilibria if the mixed ones are unknown."""
+def verdict_of(outcome: str, among: str = "all") -> str:
+    """What a choice is. It is `among` "pure" equilibria if the mixed ones are unknown."""
     if outcome == "undominated" and among == "pure":
         return "an equilibrium that is not a CoopE, and is undominated among pure equilibria"
     return OUTCOMES[outcome].phrase

@@ -1,6 +1,6 @@
 """The verdict on what a team chose in each state."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gametools.analysis.selection.outcomes import OUTCOMES, phrase_of
+from gametools.analysis.selection.better import better_than
+from gametools.analysis.selection.outcomes import OUTCOMES, verdict_of
 from gametools.analysis.selection.verdicts import REASONS, TrueGamePair
-from gametools.analysis.selection.words import WEIGHTS, Chosen, choices_text
+from gametools.analysis.selection.words import WEIGHTS, Better, Chosen, choices_text
 from gametools.arrays import Floats, Ints
-from gametools.exact import Number
+from gametools.exact import Number, as_floats
 from gametools.games.checks import indices
 from gametools.games.game import Game
 from gametools.games.stage_games import StageGames
+from gametools.solvers.negligible import beyond_rounding
 from gametools.text.numbers import rounded_text
 from gametools.text.tables import Printed, TextPart
 from gametools.text.words import printable
@@ -33,6 +35,8 @@ _SAID = [
     "margin",
     "vague",
 ]
+_BY_BEST_PLAY = "coope", "mixes among CoopE", "dominated"
+_MOST_NAMED = 4
 _MEANS = (
     *("nash", "coope", "payoff_dominant", "risk_dominant", "dominated"),
     *("regret", "entropy", "on_equilibrium", "on_coope", "miscoordination"),
@@ -52,6 +56,7 @@ class SelectionAnalysis(Printed):
         judged_by: What they rest on: the "rules", sampled "play", or the "table".
         basis, detail: The same as the opening of a sentence, and any more that is to be said of it.
         cut: The step up to which episodes were followed for their shares, if they went on.
+        waiting: By state, the players who do not act there.
     """
 
     games: StageGames
@@ -65,6 +70,7 @@ class SelectionAnalysis(Printed):
     basis: str
     detail: str = ""
     cut: int | None = None
+    waiting: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
 
     @property
     def note(self) -> str:
@@ -91,10 +97,9 @@ class SelectionAnalysis(Printed):
 
     def game(self, state: int) -> Game:
         """A state's game as it was judged: the true one with the team's own policy afterwards."""
-        state = int(indices([state], len(self.games), "state")[0])
         if self.truth and (place := self.truth.place(state)) is not None:
             return self.truth.own.tied[place]
-        return self.games[state]
+        return self.games[int(indices([state], len(self.games), "state")[0])]
 
     def basins(self, state: int = 0) -> pd.DataFrame:
         """`basins` of one state's `game`, beside how the team plays there."""
@@ -107,8 +112,14 @@ class SelectionAnalysis(Printed):
     def verdict(self, state: int) -> str:
         """What the team does in one of `states`, and what that is, in sentences."""
         row = self.states.loc[state]
-        choice = f"({printable(row['actions'], 80)}), " * bool(row["actions"])
-        text = f"The team plays {choice}{phrase_of(row['outcome'], row['among'])}."
+        choice = f"({printable(row['actions'], 80)})" if row["actions"] else "a mix"
+        text = f"The team plays {choice}. That is {verdict_of(row['outcome'], row['among'])}"
+        by_best = self.rests_on(state) == "best"
+        if row["outcome"] == "dominated":  # In the game of best play, it need be no equilibrium.
+            text += ": nobody gains alone, if the team's own policy follows" * by_best
+            text += f". {self._better(state)}"
+        else:
+            text += ", with best play afterwards" * by_best + "."
         if row["switch_pays"]:
             text += f" One player gains {rounded_text(row['regret'], 4)} by switching."
         elif row["margin"]:
@@ -119,6 +130,13 @@ class SelectionAnalysis(Printed):
         if self.truth and row["judged_by"] == "table":
             return f"Judged by the learned table, as no way into this state was found. {text}"
         return f"{self.note} {text}"
+
+    def rests_on(self, state: int) -> str:
+        """Which true game decides a state's outcome: with "own" or with "best" play afterwards."""
+        if not self.truth or (place := self.truth.place(state)) is None:
+            return "own"
+        differs = len(self.truth.distinct(place)) > 1
+        return "best" if differs and self.states.loc[state, "outcome"] in _BY_BEST_PLAY else "own"
 
     def to_pandas(self) -> pd.DataFrame:
         return self.states.copy()
@@ -144,16 +162,47 @@ class SelectionAnalysis(Printed):
     @cached_property
     def chosen(self) -> Chosen:
         """The little that a finding needs."""
+        visited = self.states[_SAID].assign(weight=self.weights).query("weight > 0")
+        ranked = visited["weight"].round(9).sort_values(ascending=False, kind="stable").index
+        dominated = ranked[visited.loc[ranked, "outcome"] == "dominated"]
+        only_play = self.chances(np.array([0]))[0] if len(self.games) == 1 else None
         return Chosen(
-            visited=self.states[_SAID].assign(weight=self.weights).query("weight > 0"),
+            visited=visited,
+            busiest={self._name(k): visited.loc[k, "actions"] for k in ranked[:_MOST_NAMED]},
+            better=self._better(dominated[0]) if len(dominated) else None,
+            only_worth=None if only_play is None else _worth(self.game(0), only_play),
             basis=self.basis,
             weighting=self.weighting,
             covered=self.covered,
             cut=self.cut,
-            only_play=self.chances(np.array([0]))[0] if len(self.games) == 1 else None,
+            only_play=only_play,
             players=self.games.players,
             actions=self.games.actions,
         )
 
     def printed(self) -> list[TextPart]:
         return [" ".join(filter(None, [*choices_text([self.chosen]), self.detail]))]
+
+    def _name(self, state: int) -> str:
+        if self.truth and (place := self.truth.place(state)) is not None:
+            return self.truth.own.name(place)
+        return self.games.name(state)
+
+    def _better(self, state: int) -> Better:
+        game, afterwards = self.game(state), ""
+        if self.truth and self.truth.best and self.rests_on(state) == "best":
+            game, afterwards = (
+                self.truth.best.tied[self.truth.place(state) or 0],
+                "with best play afterwards, ",
+            )
+        found = better_than(game, int(self.states.loc[state, "choice"]), self.tol)
+        return Better(self._name(state), self.states.loc[state, "actions"], *found, afterwards)
+
+
+def _worth(game: Game, play: Floats) -> Floats:
+    """What each player expects. It is unknown if some of the play was never tried."""
+    used = play > 0
+    if not game.played[used].all():
+        return np.full(len(game.shape), np.nan)
+    paid = as_floats(game.payoffs[:, used])
+    return beyond_rounding(paid @ play[used], np.abs(paid) @ play[used])

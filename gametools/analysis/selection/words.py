@@ -1,5 +1,6 @@
 """The one wording of what a team chose, for one seed or for several."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
@@ -8,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from gametools.analysis.mixed import play_text
-from gametools.analysis.selection.outcomes import phrase_of
+from gametools.analysis.selection.outcomes import verdict_of
 from gametools.analysis.selection.verdicts import REASONS
 from gametools.arrays import Floats
 from gametools.games.joint_actions import joint_product, marginal
 from gametools.text.numbers import percent_text, rounded_text
-from gametools.text.phrases import and_list, in_seeds, sentence, some_seeds
+from gametools.text.phrases import and_list, in_seeds, seeds_that, sentence, some_seeds, to_each
 from gametools.text.words import counted, printable
 
 WEIGHTS = {
@@ -22,8 +23,28 @@ WEIGHTS = {
     "visits": "all visits",
     "states": "the states",
 }
-_MOST_CHOICES, _MOST_OUTCOMES = 4, 3
+_MOST_CHOICES, _MOST_OUTCOMES, _MOST_STATES = 4, 3, 3
 _NOTABLE_SHARE = 0.005
+
+
+class Better(NamedTuple):
+    """An equilibrium that pays someone more than the team's choice, and nobody less."""
+
+    state: str
+    chosen: str
+    chosen_worth: tuple[float, ...]
+    actions: str  # Empty if it is a mixed one.
+    worth: tuple[float, ...]
+    afterwards: str  # Words on the play after it, if that is not the team's own.
+
+    def __str__(self) -> str:
+        if not self.actions:
+            return "A mixed equilibrium pays more."
+        worth, chosen = distinct_worths(self.worth, self.chosen_worth)
+        return sentence(
+            f"{self.afterwards}the equilibrium ({printable(self.actions, 80)}) is worth {worth}, "
+            f"against {chosen} for ({printable(self.chosen, 80)})."
+        )
 
 
 class Chosen(NamedTuple):
@@ -37,6 +58,16 @@ class Chosen(NamedTuple):
     only_play: Floats | None  # If there is one state, the chance of each joint action there.
     players: Sequence[str]
     actions: Sequence[Sequence[str]]
+    only_worth: Floats | None  # If there is one state, what that play pays each player.
+    busiest: dict[str, str]  # The choice in each of the few busiest states, by their names.
+    better: Better | None  # In the busiest state whose choice is dominated.
+
+
+def distinct_worths(first: Sequence[float], second: Sequence[float]) -> tuple[str, str]:
+    """Both, with enough digits to tell them apart."""
+    texts = [(to_each(first, digits), to_each(second, digits)) for digits in (3, 4, 6, 9, 15)]
+    one, other = next((pair for pair in texts if pair[0] != pair[1]), texts[0])
+    return one, other.removesuffix(" to each player") if one.endswith("player") else other
 
 
 def pooled(seeds: Sequence[Chosen]) -> pd.DataFrame:
@@ -56,25 +87,81 @@ def is_rough(visited: pd.DataFrame) -> bool:
 
 
 def choices_text(seeds: Sequence[Chosen]) -> Iterator[str]:
-    """What is played and, if its table says otherwise, why."""
+    """What is played, what that is, and whether there was better."""
+    if all(own.only_play is not None for own in seeds):
+        yield from played_text(seeds)
+    yield from verdicts_text(seeds)
+    yield from better_text(seeds)
+
+
+def played_text(seeds: Sequence[Chosen]) -> Iterator[str]:
+    """The actions: in the one state with their payoffs, and otherwise in the busiest states."""
+    if all(own.only_play is not None for own in seeds):
+        yield " ".join(_played_in_one_state(seeds))
+        return
+    holders = Counter(name for own in seeds for name in own.busiest)
+    is_all = len(holders) <= _MOST_STATES and all(len(own.visited) <= _MOST_STATES for own in seeds)
+    sentences = []
+    for name in holders if is_all else [holders.most_common(1)[0][0]]:
+        choices = Counter(own.busiest[name] for own in seeds if name in own.busiest)
+        if not is_all and not any(choices):
+            continue
+        parts = [
+            f"{seeds_that(count, len(seeds), 'play', first=not place)} "
+            + (f"({printable(actions, 80)})" if actions else "a mix")
+            for place, (actions, count) in enumerate(choices.most_common(_MOST_STATES))
+        ]
+        if others := sum(count for _, count in choices.most_common()[_MOST_STATES:]):
+            parts.append(f"{seeds_that(others, len(seeds), 'play', first=False)} otherwise")
+        where = f'{"At" if is_all else "In one of the busiest states,"} "{printable(name, 80)}"'
+        sentences.append(f"{where}, {and_list(parts)}.")
+    visited = pooled(seeds)
+    if not is_all and (share := share_of(visited, visited["actions"] == "")) >= _NOTABLE_SHARE:
+        sentences.append(f"Play is a mix of joint actions in {percent_text(share)} of steps.")
+    yield " ".join(sentences)
+
+
+def verdicts_text(seeds: Sequence[Chosen]) -> Iterator[str]:
+    """What the choices are in the stage games and, if the table says otherwise, why."""
     visited, first = pooled(seeds), seeds[0]
-    one_state = all(own.only_play is not None for own in seeds)
     if is_rough(visited):
         said = _roughly(visited, first)
+    elif all(own.only_play is not None for own in seeds):
+        said = _in_one_state(visited)
     else:
-        said = _in_one_state(seeds, visited) if one_state else _by_shares(seeds, visited)
+        said = _by_shares(seeds, visited)
     yield f"{first.basis}, {said}{_limits(seeds)}"
+    yield from misjudged_text(seeds)
+
+
+def misjudged_text(seeds: Sequence[Chosen]) -> Iterator[str]:
+    """Where the learned table gives another verdict than the rules, and why."""
+    visited = pooled(seeds)
     wrong = visited["why"] != ""
     if (share := share_of(visited, wrong)) >= _NOTABLE_SHARE:
         reasons = visited[wrong].groupby("why")["weight"].sum()
-        where = (
-            in_seeds(int(wrong.sum()), len(seeds))
-            if one_state
-            else f" in {percent_text(share)} of steps"
-        )
+        where = f"in {percent_text(share)} of steps"
+        if all(own.only_play is not None for own in seeds):
+            where = in_seeds(int(wrong.sum()), len(seeds))
         why = "mostly because" if len(reasons) > 1 else "because"
         reason = REASONS[str(reasons.idxmax())]
-        yield f"The learned table gives another verdict{where}, {why} {reason}."
+        yield sentence(f"{where} the Q-table misjudges the team's choice, {why} {reason}.".lstrip())
+
+
+def better_text(seeds: Sequence[Chosen]) -> Iterator[str]:
+    """An equilibrium that beats the commonest dominated choice."""
+    if not (found := [own.better for own in seeds if own.better]):
+        return
+    places = [(one.state, one.chosen) for one in found]
+    better = found[places.index(max(places, key=places.count))]
+    if any(own.only_play is None for own in seeds):
+        yield f'There was a better equilibrium at "{printable(better.state, 80)}". {better}'
+    elif len(seeds) > 1 and better.actions:
+        reached = sum(own.busiest.get(better.state) == better.actions for own in seeds)
+        who = some_seeds(reached, len(seeds)) if reached else "no seed"
+        yield f"{better} {sentence(who)} reached it."
+    else:
+        yield str(better)
 
 
 def mix_text(
@@ -90,46 +177,53 @@ def mix_text(
     return opening + "on average, " * (len(plays) > 1) + play_text(strategies, players, actions)
 
 
-def _in_one_state(seeds: Sequence[Chosen], visited: pd.DataFrame) -> str:
-    counts = (
-        visited.groupby(["actions", "outcome", "among"])
-        .size()
-        .sort_values(ascending=False, kind="stable")
-    )
-    parts: list[str] = []
-    for (actions, outcome, among), count in counts.head(_MOST_CHOICES).items():
-        who = (
-            "the team"
-            if len(seeds) == 1
-            else f"{count:,}"
-            if parts
-            else some_seeds(count, len(seeds))
+def _played_in_one_state(seeds: Sequence[Chosen]) -> Iterator[str]:
+    groups: dict[str, list[Chosen]] = {}
+    for own in seeds:
+        groups.setdefault(own.visited["actions"].iloc[0], []).append(own)
+    ranked = sorted(groups.items(), key=lambda pair: -len(pair[1]))
+    for place, (actions, group) in enumerate(ranked[:_MOST_CHOICES]):
+        who = sentence(seeds_that(len(group), len(seeds), "play", first=not place))
+        paid = np.array([own.only_worth for own in group])
+        worth = f", worth {to_each(paid.mean(axis=0))}" * bool(np.isfinite(paid).all())
+        if actions:
+            yield f"{who} ({printable(actions, 80)}){worth}."
+        else:
+            yield f"{who} a mix{worth}{' on average' * (bool(worth) and len(group) > 1)}."
+            plays = [own.only_play for own in group if own.only_play is not None]
+            yield f"{sentence(mix_text(plays, group[0].players, group[0].actions))}."
+    if others := sum(len(group) for _, group in ranked[_MOST_CHOICES:]):
+        yield f"{seeds_that(others, len(seeds), 'play', first=False)} otherwise."
+
+
+def _in_one_state(visited: pd.DataFrame) -> str:
+    sizes = visited.groupby(["actions", "outcome", "among"]).size()
+    counts = sizes.sort_values(ascending=False, kind="stable").head(_MOST_CHOICES)
+    parts = []
+    for (actions, outcome, among), count in counts.items():
+        choice = f"({printable(actions, 80)})" if actions else "the mix"
+        is_split = len(sizes.loc[actions]) > 1  # The seeds' games, or their chances, differ.
+        parts.append(
+            f"{choice} is {verdict_of(outcome, among)}{in_seeds(count, len(visited)) * is_split}."
         )
-        choice = f"({printable(actions, 80)}), " * bool(actions)
-        parts.append(f"{who} play{'s' * (count == 1)} {choice}{phrase_of(outcome, among)}")
-    if others := counts[_MOST_CHOICES:].sum():
-        parts.append(f"{others:,} chose otherwise")
-    text, first = "; ".join(parts) + ".", seeds[0]
-    if len(counts) == 1 and not counts.index[0][0]:
-        plays = [own.only_play for own in seeds if own.only_play is not None]
-        text += f" {sentence(mix_text(plays, first.players, first.actions))}."
-    if len(seeds) == 1 and visited["outcome"][0] in ("no equilibrium", "undecided"):
-        text += f" One player gains {rounded_text(visited['regret'][0])} by switching."
-    return text
+    if len(visited) == 1 and visited["outcome"][0] in ("no equilibrium", "undecided"):
+        parts.append(f"one player gains {rounded_text(visited['regret'][0])} by switching.")
+    return " ".join([parts[0], *map(sentence, parts[1:])])
 
 
 def _by_shares(seeds: Sequence[Chosen], visited: pd.DataFrame) -> str:
-    shares = visited.groupby("outcome")["weight"].sum().sort_values(ascending=False, kind="stable")
     among = "pure" if (visited["among"] == "pure").any() else "all"
+    verdicts = visited["outcome"].map(lambda outcome: verdict_of(outcome, among))
+    shares = visited.groupby(verdicts)["weight"].sum().sort_values(ascending=False, kind="stable")
     parts = [
-        f"{phrase_of(str(outcome), among)} in {percent_text(min(1, round(share, 12)))}"
-        for outcome, share in shares[shares >= _NOTABLE_SHARE].head(_MOST_OUTCOMES).items()
+        f"{verdict} in {percent_text(min(1, round(share, 12)))}"
+        for verdict, share in shares[shares >= _NOTABLE_SHARE].head(_MOST_OUTCOMES).items()
     ]
     parts[0] += f" of {WEIGHTS[seeds[0].weighting]}"
-    text = f"the {'teams play' if len(seeds) > 1 else 'team plays'} {and_list(parts)}."
+    text = f"the choice is {and_list(parts)}."
     if visited["switch_pays"].any():
         regret = visited["weight"] @ visited["regret"]
-        text += f" On average, one player gains {rounded_text(regret)} by switching once."
+        text += f" In the average step, one player gains {rounded_text(regret)} by switching once."
     return text
 
 
@@ -139,7 +233,7 @@ def _roughly(visited: pd.DataFrame, first: Chosen) -> str:
     unseen = f"gains below about {rounded_text(margin, 2)}" if np.isfinite(margin) else "rare gains"
     return (
         f"one player clearly gains by switching once in {percent_text(share)} of "
-        f"{WEIGHTS[first.weighting]}. The games are sampled, so {unseen} go unseen, and equilibria "
+        f"{WEIGHTS[first.weighting]}. The games are sampled, so {unseen} go unseen. Equilibria "
         "cannot be counted."
     )
 

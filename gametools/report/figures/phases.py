@@ -1,6 +1,7 @@
 """Phase diagrams: what was chosen at each point of a sweep."""
 
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -16,9 +17,10 @@ from gametools.studies.comparison import Comparison
 from gametools.studies.contests import Contest
 from gametools.studies.output.rows import SWEPT
 from gametools.text.labels import short_labels
+from gametools.text.phrases import and_list
 
 _COLOURS = style.BLUE, style.ORANGE, style.GREEN, style.PINK, style.SKY, style.VERMILION
-_MOST_TICKS, _MOST_ROWS = 8, 40
+_MOST_TICKS, _MOST_ROWS = 20, 40
 _OTHER = "other"
 
 
@@ -55,6 +57,29 @@ def diagrams(comparison: Comparison) -> Iterator[Phases]:
             for learner, part in own.dropna(subset=swept).groupby("base", sort=False):
                 shares = part.assign(x=part[swept[0]], y=part[swept[1]], is_theory=False)
                 yield Phases(scenario, learner, shares, names[0], names[1], _colours(own))
+
+
+def switches(phases: Phases) -> Iterator[str]:
+    """For each row of a diagram, theories apart: where its commonest choice changes."""
+    shares = phases.shares[~phases.shares["is_theory"].astype(bool)]
+    for row, own in shares.groupby("y", sort=False):
+        leading = own[own["share"] == own.groupby("x")["share"].transform("max")]
+        choices = leading.groupby("x")["choice"].agg(lambda tied: " or ".join(sorted(tied)))
+        spans = []
+        for choice, points in groupby(_ordered(own["x"]), choices.get):
+            first, *others = map(_value_text, points)
+            spans.append(
+                f"{choice} " + (f"from {first} to {others[-1]}" if others else f"at {first}")
+            )
+        who = f"{phases.learner} at {phases.y}={_value_text(row)}" if phases.y else row
+        yield (
+            f"On {phases.scenario}, as {phases.x} varies, the commonest choice of {who} is "
+            f"{and_list(spans)}."
+        )
+
+
+def _value_text(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _predicted(contests: list[Contest], parameter: str) -> Iterator[dict[str, Any]]:
@@ -108,7 +133,7 @@ def phase_grid(phases: Phases, *, axes: Axes | None = None) -> Figure:
         (axes.xaxis, range(len(xs)), xs, _MOST_TICKS),
         (axes.yaxis, rows, ys, _MOST_ROWS),
     ):
-        texts = short_labels((f"{v:g}" if isinstance(v, float) else str(v) for v in values), 24)
+        texts = short_labels(map(_value_text, values), 24)
         every = -(-len(values) // most)
         axis.set_ticks(places[::every], texts[::every], parse_math=False, color=style.INK)
     if sum(len(text.get_text()) + 1 for text in axes.get_xticklabels()) > 34:

@@ -33,9 +33,14 @@ function openState(state) {
   ].filter(Boolean).join(" · ");
   byId("state-board").toggleAttribute("hidden", !state.pieces);
   if (state.pieces) showBoard([state]);
-  byId("verdict").textContent = state.verdict ?? "";
+  byId("not-held").hidden = true;
+  fixers.forEach((select, player) => [...select.options].forEach((option, action) => {
+    option.disabled = !legalActions(player).includes(action);
+    option.textContent = actionLabel(player, action);
+  }));
   const known = Object.keys(state.true ?? {});
   byId("afterwards").replaceChildren(...known.map((value) => element("option", { value }, AFTERWARDS[value])));
+  if (known.includes(state.restsOn)) byId("afterwards").value = state.restsOn;
   byId("time-control").hidden = !view.times.length;
   byId("time").max = view.times.length;
   byId("time").value = view.times.length;
@@ -53,6 +58,8 @@ function loadGames() {
   view.truth = truth && gameOf(truth, state.final.likeliest, "true-map", "true-equilibria");
   byId("time-text").textContent = time === undefined ? "End of training" : `After ${whole(time)} ${data.unit}`;
   const { cells, likeliest } = view.believed;
+  const then = time === undefined || !state.verdict ? "" : `${likeliestText(frame, time)} At the end of training: `;
+  byId("verdict").textContent = then + (state.verdict ?? "");
   if (view.follows && likeliest.length) view.chosen = cells[likeliest[0]].actions;
   if (!view.chosen.length) view.chosen = (cells.find(isPlayedNash) ?? cells.find((cell) => cell.legal)).actions;
   byId("explorer").classList.toggle("with-truth", Boolean(truth));
@@ -60,6 +67,13 @@ function loadGames() {
   openGames().forEach(drawEquilibria);
   drawPolicy(view.believed);
   drawGames();
+}
+
+/** What was played at an earlier time, of which there is no verdict. */
+function likeliestText(frame, time) {
+  const when = `After ${whole(time)} ${data.unit}`;
+  if (frame.ties > 1) return `${when}, ${whole(frame.ties)} joint actions were equally likely.`;
+  return `${when}, the likeliest play was (${namesOf(digitsOf(frame.likeliest[0], sizes))}).`;
 }
 
 function drawGames() {
@@ -122,7 +136,7 @@ for (const [side, other] of [["rows", "columns"], ["columns", "rows"]]) {
 for (const [id, which] of [["heat-map", "believed"], ["true-map", "truth"]]) {
   const cellOf = ({ target }) => view[which].cells[target.closest("td")?.dataset.joint];
   const chosenCell = () => view[which].cells[jointOf(view.chosen)];
-  useArrowKeys(byId(id), "td", columnCount);
+  useArrowKeys(byId(id), "td", () => legalActions(view.columns).length);
   fill(byId(id), {
     focusin: (event) => choose(cellOf(event).actions, view[which]),
     mouseover: (event) => describeCell(view[which], cellOf(event) ?? chosenCell()),
@@ -158,9 +172,20 @@ addEventListener("beforeprint", () => {
 
 byId("explorer").setAttribute("aria-busy", false); // First, since what is hidden cannot be scrolled.
 const [firstState] = findStates("");
-const asked = new URLSearchParams(location.search);
-byId("search").value = asked.get("search") ?? "";
-byId("sort").selectedIndex = asked.get("sort") in ORDERS ? asked.get("sort") : 0;
-drawStateList();
-openState(stateNumbered(asked.get("state")) ?? firstState);
-scrollStateList();
+
+/** Show what the address asks for: on loading, and again when the reader goes back or forward. */
+function followAddress() {
+  const asked = new URLSearchParams(location.search);
+  const [number, found] = [asked.get("state"), stateNumbered(asked.get("state"))];
+  byId("search").value = asked.get("search") ?? "";
+  byId("sort").selectedIndex = asked.get("sort") in ORDERS ? asked.get("sort") : 0;
+  drawStateList();
+  if ((found ?? firstState) !== view.state) openState(found ?? firstState);
+  scrollStateList();
+  if (found || !number) return;
+  byId("not-held").textContent = `This page does not hold state ${number}, so it shows state ${firstState.number}.`;
+  byId("not-held").hidden = false;
+}
+
+addEventListener("popstate", followAddress);
+followAddress();

@@ -17,7 +17,11 @@ const CONCEPTS = [
 ];
 
 const jointOf = (actions) => actions.reduce((joint, action, k) => joint * sizes[k] + action, 0);
-const namesOf = (actions, names = data.actionLabels) => actions.map((action, k) => names[k][action]).join(", ");
+const isWaiting = (player) => Boolean(view.state.waiting?.includes(player));
+const actionLabel = (player, action, names = data.actionLabels) => (isWaiting(player) && !action ? "waits" : names[player]?.[action] ?? "");
+const namesOf = (actions, names) => actions.map((action, k) => actionLabel(k, action, names)).join(", ");
+// Those of the open state. A lone player has no column player, and so one column.
+const legalActions = (player) => range(sizes[player] ?? 1).filter((action) => view.state.legal?.[player]?.[action] ?? true);
 const isPlayedNash = (cell) => cell.played && Boolean(cell.flags & NASH);
 
 /** The digits of `number` in the mixed base `bases`, the last varying fastest. */

@@ -3,11 +3,10 @@
 const [PALE, DEEP] = [[214, 232, 246], [8, 72, 130]];
 const BLUR = data.hasVisits ? 1e-3 : 1e-12; // The last digits of learned payoffs are mostly noise.
 const PRINTED_LINE = 72; // The characters of payoffs that fit across a sheet of paper.
-const MOST_PRINTED_ACTIONS = 50;
+const [MOST_PRINTED_ACTIONS, MOST_PRINTED_CELLS] = [50, 128];
 
 const payoffOf = (cell, player) => cell.payoffs[player] ?? cell.payoffs[0];
 const otherPlayers = () => range(sizes.length).filter((k) => k !== view.rows && k !== view.columns);
-const columnCount = () => sizes[view.columns] ?? 1; // A lone player has no column player.
 const shownPlayers = (game) => (game.frame.payoffs.length === 1 ? [0] : [view.rows, view.columns]);
 const marksOf = (cell) => CONCEPTS.filter(({ bit }) => cell.flags & bit)
   .map(({ style, letter }) => element("b", { class: `mark ${style}` }, letter));
@@ -32,22 +31,20 @@ function cellAt(game, fixed, row, column) {
   return game.cells[jointOf(actions)];
 }
 
-/** For each player shown, a map from each payoff in the open slice to its text. */
-function payoffTexts(game) {
-  const slice = range(sizes[view.rows]).flatMap((row) =>
-    range(columnCount()).map((column) => cellAt(game, view.chosen, row, column)).filter((cell) => cell.legal));
+/** For each player shown, a map from each payoff in a slice to its text. */
+function payoffTexts(game, fixed) {
+  const slice = legalActions(view.rows).flatMap((row) => legalActions(view.columns).map((column) => cellAt(game, fixed, row, column)));
   return shownPlayers(game).map((player) => distinctNumbers(slice.map((cell) => payoffOf(cell, player)), BLUR));
 }
 
-/** The parts of a table for some rows and columns of the open slice. */
-function heatMapParts(game, rows, columns) {
-  const [scale, texts] = [scaleOf(game), payoffTexts(game)];
+/** The parts of a table for some rows and columns of a slice. */
+function heatMapParts(game, fixed, rows, columns) {
+  const [scale, texts] = [scaleOf(game), payoffTexts(game, fixed)];
   const heading = (scope, player, action) =>
-    element("th", { scope, title: data.actions[player]?.[action] ?? "" }, element("span", {}, data.actionLabels[player]?.[action] ?? ""));
+    element("th", { scope, title: actionLabel(player, action, data.actions) }, element("span", {}, actionLabel(player, action)));
 
   function entry(cell) {
     const node = element("td", { tabindex: -1, "data-joint": cell.joint });
-    if (!cell.legal) return fill(node, { class: "illegal" }, ["illegal"]);
     node.classList.toggle("untried", !cell.played);
     node.classList.toggle("likeliest", game.likeliest.includes(cell.joint));
     return fill(node, { style: cell.played ? paint(scale.depth(cell)) : "" }, [
@@ -61,12 +58,12 @@ function heatMapParts(game, rows, columns) {
     element("colgroup", {}, element("col"), ...columns.map(() => element("col", { style: width }))),
     element("thead", {}, element("tr", {}, element("th"), ...columns.map((column) => heading("col", view.columns, column)))),
     element("tbody", {}, ...rows.map((row) =>
-      element("tr", {}, heading("row", view.rows, row), ...columns.map((column) => entry(cellAt(game, view.chosen, row, column)))))),
+      element("tr", {}, heading("row", view.rows, row), ...columns.map((column) => entry(cellAt(game, fixed, row, column)))))),
   ];
 }
 
 function drawHeatMap(game) {
-  game.table.replaceChildren(...heatMapParts(game, range(sizes[view.rows]), range(columnCount())));
+  game.table.replaceChildren(...heatMapParts(game, view.chosen, legalActions(view.rows), legalActions(view.columns)));
 }
 
 /** Within the heat map only, and clear of its headings: scrollIntoView would move the page too. */
@@ -81,20 +78,38 @@ function markChosenCell({ table }) {
   box.scrollLeft += overhang(inner.left - 3, inner.right + 3, corner.right, outer.left + box.clientWidth);
 }
 
-/** Paper cannot scroll, so it gets the table in parts of a few columns. */
+/** Paper has no controls, so it gets every slice of a small game, and says which it has of a large one. */
 function printedHeatMap(game) {
-  function aroundChosen(player, count) {
-    const first = Math.min((view.chosen[player] ?? 0) - MOST_PRINTED_ACTIONS / 2, count - MOST_PRINTED_ACTIONS);
-    return range(count).slice(Math.max(0, first)).slice(0, MOST_PRINTED_ACTIONS);
+  const slices = legalSlices();
+  const isSmall = game.cells.filter((cell) => cell.legal).length <= MOST_PRINTED_CELLS;
+  if (!otherPlayers().length) return printedSlice(game, view.chosen);
+  const named = (fixed) => otherPlayers().map((k) => `${data.playerLabels[k]} plays ${actionLabel(k, fixed[k])}`).join(", ");
+  const rest = isSmall ? [] : [element("p", { class: "small" }, `Only one of the ${counted(slices.length, "slice")} is printed.`)];
+  return [...rest, ...(isSmall ? slices : [view.chosen]).flatMap((fixed) => [element("h4", {}, named(fixed)), ...printedSlice(game, fixed)])];
+}
+
+/** The chosen joint action, moved to each legal choice of the other players. */
+function legalSlices() {
+  return otherPlayers().reduce(
+    (slices, player) => slices.flatMap((fixed) => legalActions(player).map((action) => fixed.with(player, action))),
+    [view.chosen]);
+}
+
+/** Paper cannot scroll, so it gets the table in parts of a few columns. */
+function printedSlice(game, fixed) {
+  function aroundChosen(player) {
+    const legal = legalActions(player);
+    const first = Math.min(legal.indexOf(view.chosen[player]) - MOST_PRINTED_ACTIONS / 2, legal.length - MOST_PRINTED_ACTIONS);
+    return [legal.slice(Math.max(0, first)).slice(0, MOST_PRINTED_ACTIONS), legal.length];
   }
-  const [rows, columns] = [aroundChosen(view.rows, sizes[view.rows]), aroundChosen(view.columns, columnCount())];
-  const longest = payoffTexts(game).flatMap((own) => [...own.values()]).reduce((most, text) => Math.max(most, text.length), 7);
+  const [[rows, allRows], [columns, allColumns]] = [view.rows, view.columns].map(aroundChosen);
+  const longest = payoffTexts(game, fixed).flatMap((own) => [...own.values()]).reduce((most, text) => Math.max(most, text.length), 7);
   const across = Math.floor(PRINTED_LINE / (longest + 1));
   const tables = range(Math.ceil(columns.length / across)).map((part) =>
-    element("table", { class: "heat-map" }, ...heatMapParts(game, rows, columns.slice(part * across, (part + 1) * across))));
-  if (rows.length === sizes[view.rows] && columns.length === columnCount()) return tables;
-  const cut = `Only ${rows.length} of ${counted(sizes[view.rows], "row")} and ${columns.length} of ` +
-    `${counted(columnCount(), "column")} are printed: those around the chosen cell.`;
+    element("table", { class: "heat-map" }, ...heatMapParts(game, fixed, rows, columns.slice(part * across, (part + 1) * across))));
+  if (rows.length === allRows && columns.length === allColumns) return tables;
+  const cut = `Only ${rows.length} of ${counted(allRows, "row")} and ${columns.length} of ` +
+    `${counted(allColumns, "column")} are printed: those around the chosen cell.`;
   return [element("p", { class: "small" }, cut), ...tables];
 }
 
@@ -106,7 +121,6 @@ function visitsText(cell) {
 
 function describeCell(game, cell) {
   const heading = element("strong", {}, namesOf(cell.actions, data.actions));
-  if (!cell.legal) return byId("cell-facts").replaceChildren(heading, " is not legal here.");
   const paid = cell.payoffs.length === 1
     ? `${rounded(cell.payoffs[0], MOST_DIGITS)}${sizes.length > 1 ? " to everyone" : ""}`
     : cell.payoffs.map((own, k) => `${rounded(own, MOST_DIGITS)} to ${data.playerLabels[k]}`).join(", ");
@@ -127,4 +141,5 @@ function drawKey() {
   byId("cell-order").textContent = openGames().some((game) => shownPlayers(game).length === 2)
     ? `In each cell, the payoff of ${data.playerLabels[view.rows]} is above that of ${data.playerLabels[view.columns]}.`
     : sizes.length > 1 ? "All players have the same payoffs here." : "";
+  if (sizes.some((size, k) => !isWaiting(k) && legalActions(k).length < size)) byId("cell-order").append(" Illegal actions are left out.");
 }

@@ -5,46 +5,39 @@ const MOST_LISTED_EQUILIBRIA = 100;
 const MOST_LISTED_ACTIONS = 8;
 
 const product = (numbers) => numbers.reduce((a, b) => a * b, 1);
-const otherSizes = () => otherPlayers().map((k) => sizes[k]);
+const otherSizes = () => otherPlayers().map((k) => legalActions(k).length);
 const slicesAcross = () => product(otherSizes().slice(Math.floor(otherSizes().length / 2)));
 const remark = (...parts) => element("p", { class: "small" }, ...parts);
-
-/** The chosen joint action, moved to the slice with this number. */
-function chosenInSlice(number) {
-  const [actions, others] = [[...view.chosen], otherPlayers()];
-  digitsOf(number, otherSizes()).forEach((action, k) => (actions[others[k]] = action));
-  return actions;
-}
 
 /** A small copy of every slice, for games of three or more players. */
 function drawOverview(game) {
   byId("overview-panel").hidden = !otherPlayers().length || game.cells.length > MOST_OVERVIEW_CELLS;
   if (byId("overview-panel").hidden) return;
   const scale = scaleOf(game);
+  const [rows, columns] = [view.rows, view.columns].map(legalActions);
 
-  function slice(number) {
-    const fixed = chosenInSlice(number);
-    const svg = shape("svg", { viewBox: `0 0 ${columnCount()} ${sizes[view.rows]}` });
-    for (const y of range(sizes[view.rows])) {
-      for (const x of range(columnCount())) {
-        const cell = cellAt(game, fixed, y, x);
-        if (!cell.legal || !cell.played) continue;
+  function slice(fixed, number) {
+    const svg = shape("svg", { viewBox: `0 0 ${columns.length} ${rows.length}` });
+    for (const [y, row] of rows.entries()) {
+      for (const [x, column] of columns.entries()) {
+        const cell = cellAt(game, fixed, row, column);
+        if (!cell.played) continue;
         svg.append(shape("rect", { x, y, width: 1, height: 1, fill: colourAt(scale.depth(cell)), "shape-rendering": "crispEdges" }));
         if (!isPlayedNash(cell)) continue;
         svg.append(shape("circle", { cx: x + 0.5, cy: y + 0.5, r: 0.28, fill: "#fff", stroke: "#1c2530", "stroke-width": 0.1 }));
       }
     }
-    const title = otherPlayers().map((k) => `${data.players[k]}: ${data.actions[k][fixed[k]]}`).join(", ");
-    return element("button", { title, tabindex: -1, click: () => choose(chosenInSlice(number)) }, svg);
+    const title = otherPlayers().map((k) => `${data.players[k]}: ${actionLabel(k, fixed[k], data.actions)}`).join(", ");
+    return element("button", { title, tabindex: -1, click: () => choose(legalSlices()[number]) }, svg);
   }
 
   byId("overview").style.gridTemplateColumns = `repeat(${slicesAcross()}, minmax(0, 1fr))`;
-  byId("overview").replaceChildren(...range(product(otherSizes())).map(slice));
+  byId("overview").replaceChildren(...legalSlices().map(slice));
 }
 
 function markInOverview() {
   const slices = [...byId("overview").children];
-  const current = slices[otherPlayers().reduce((number, k) => number * sizes[k] + view.chosen[k], 0)];
+  const current = slices[otherPlayers().reduce((number, k) => number * legalActions(k).length + legalActions(k).indexOf(view.chosen[k]), 0)];
   for (const slice of slices) slice.setAttribute("aria-current", slice === current);
   setTabStop(byId("overview"), current);
 }
@@ -99,7 +92,7 @@ function drawEquilibria(game) {
 function playerChances(own, player) {
   const used = range(sizes[player]).filter((k) => own[k] > 0).sort((a, b) => own[b] - own[a]);
   const [shown, others] = [used.slice(0, MOST_LISTED_ACTIONS).sort((a, b) => a - b), used.slice(MOST_LISTED_ACTIONS)];
-  const rows = shown.map((k) => [data.actionLabels[player][k], own[k]]);
+  const rows = shown.map((k) => [actionLabel(player, k), own[k]]);
   if (others.length) rows.push([counted(others.length, "other"), others.reduce((sum, k) => sum + own[k], 0)]);
   return element("div", { class: "chances" },
     element("b", {}, data.playerLabels[player]),

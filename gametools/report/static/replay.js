@@ -16,7 +16,7 @@ function show(number) {
   slider.value = number;
   showBoard?.(replay.steps.slice(0, number + 1));
   if (replay.pictures.length) showPicture(step);
-  byId("replay-count").textContent = `Step ${number} of ${last}`;
+  byId("replay-count").textContent = number < last ? `Step ${number + 1} of ${last}` : `After step ${last}`;
   byId("replay-events").textContent = step.events.join(" ");
   const unknown = step.state === null && step.actions ? " (never played in training)" : "";
   byId("replay-state").textContent = (step.where ?? step.name) + unknown;

@@ -1,9 +1,10 @@
 // Finding a state by what a reader types. text/search.py follows the same rules.
 
 const THOUSANDS = /(?<=[0-9])[, ](?=[0-9]{3}(?![0-9]))/g;
-const [SAME, NUMBERED, SAME_LETTERS, WHOLE_WORDS, PART] = range(5); // The kinds of match, best first.
+const [SAME, SAME_NUMBER, NUMBERED, SAME_LETTERS, WHOLE_WORDS, PART, APART] = range(7); // The kinds of match, best first.
 
-const folded = (text) => text.normalize("NFKD").replace(/\p{Mn}/gu, "").toUpperCase().replace(/\s+/g, " ").trim();
+const folded = (text) => text.normalize("NFKD").replace(/\p{Mn}/gu, "").toUpperCase()
+  .replace(/[^ -~]/g, (letter) => data.plainLetters[letter] ?? letter).replace(/\s+/g, " ").trim();
 
 /** A function that gives the kind of match of a name with `part`, or undefined. Both are folded. */
 function partMatcher(part) {
@@ -22,9 +23,12 @@ function matcher(wanted) {
   const [asTyped, withoutSeparators] = [text, bare].map(partMatcher);
   return (state) => {
     if (state.name === wanted) return SAME;
-    if (state.number === number) return NUMBERED;
     state.folded ??= folded(state.name);
-    return asTyped(state.folded) ?? withoutSeparators(state.folded.replace(THOUSANDS, ""));
+    const [isNumber, bareName] = [!Number.isNaN(number), state.folded.replace(THOUSANDS, "")];
+    if (isNumber && bareName === bare) return SAME_NUMBER;
+    if (state.number === number) return NUMBERED;
+    const isApart = () => !isNumber && text.split(" ").every((word) => state.folded.includes(word));
+    return asTyped(state.folded) ?? withoutSeparators(bareName) ?? (isApart() ? APART : undefined);
   };
 }
 

@@ -7,6 +7,7 @@ const playedCount = (state, concept) => state.final.counts[concept][1];
 const ORDERS = [
   states.some((state) => "step" in state) && ["Order in the replay", (state) => state.step ?? Number.MAX_SAFE_INTEGER],
   data.hasVisits && ["Most visits", (state) => -state.visits],
+  states.some((state) => state.share) && ["Most of the policy's steps", (state) => -(state.share ?? 0)],
   ["Most pure Nash equilibria", (state) => -playedCount(state, 0)],
   ["Most CoopE", (state) => -playedCount(state, 2)],
   ["Most Pareto-optimal cells", (state) => -playedCount(state, 1)],

@@ -34,15 +34,16 @@ _MEASURES = (
     ),
     Measures(
         "Are the equilibria still changing?",
-        "The share of play in states whose equilibria differ from those at the checkpoint before.",
+        "The share of play in states whose learned equilibria differ from those at the checkpoint "
+        "before.",
         {"nash_turnover": "Pure Nash", "coope_turnover": "CoopE"},
         "Share of play",
         shares=True,
     ),
     Measures(
         "Would anyone switch?",
-        "Stage regret is the most that one player gains in the stage game by switching alone. At "
-        "an equilibrium it is zero.",
+        "Stage regret is the most that one player gains by switching alone, by the learned table. "
+        "At an equilibrium of that table it is zero.",
         {"regret": ""},
         "Stage regret",
     ),

@@ -29,9 +29,12 @@ def _blocks(subject: Subject) -> Iterator[Block]:
     caption = "They are ranked by the sum of the players' values. Equal values count as one. "
     yield Table("The equilibria found", caption + found.table.caption, found.table.rows, labels=3)
     seeds = [(own.seed, own.run.equilibrium) for own in subject.digests if own.run]
+    is_spelt = bool(found.seeds[0].learned_play)
     rows = [
         {
             "Seed": str(number),
+            **({"Plays": seed.learned_play} if is_spelt else {}),
+            **({"The most similar found plays": seed.near.play or "mixed"} if is_spelt else {}),
             "Worth": short_values(seed.learned_values),
             "The most similar found is worth": short_values(seed.near.values),
             "Play that differs": percent_text(seed.differs),
@@ -45,6 +48,10 @@ def _blocks(subject: Subject) -> Iterator[Block]:
         "policy visits, and no player has more than a negligible gain from the start."
     )
     more = f" The first {_MOST_ROWS} seeds are shown." * (len(seeds) > _MOST_ROWS)
-    yield Table("The final policy beside the most similar equilibrium found", caption + more, rows)
+    if is_spelt:
+        caption += f" The states are: {found.seeds[0].states}. A question mark is a mix."
+    caption += more
+    title = "The final policy beside the most similar equilibrium found"
+    yield Table(title, caption, rows, labels=1 + 2 * is_spelt)
     if note := found.seeds[0].note:
         yield Note(note)

@@ -41,7 +41,7 @@ def _blocks(subject: Subject) -> Iterator[Block]:
     if subject.runs and subject.by_the_rules and not subject.one_state and not subject.is_rough:
         columns = {"Pure Nash": "equilibria", "CoopE": "coopes"}
         shares = {name: play_shares(subject, column) for name, column in columns.items()}
-        caption = "Each state counts as often as the final policy is in it."
+        caption = f"{subject.basis}. Each state counts as often as the final policy is in it."
         yield Chart("Equilibria of the true games", caption, count_shares(shares, "Share of play"))
     what = "Equilibria of the learned table" if subject.runs else "Equilibria"
     averaged = ", averaged over seeds" * (len(subject) > 1)
@@ -55,7 +55,7 @@ def _blocks(subject: Subject) -> Iterator[Block]:
         caption = "Each state counts by the weight that it was given."
         yield chart("Equilibria, by weight", caption, "weights", "Share of weight")
     if subject.first.visits and not subject.one_state:
-        caption = "Each state of the table counts as often as it was visited in training."
+        caption = "By the table. Each state counts as often as it was visited in training."
         yield chart("Where the team spent its time", caption, "visits", "Share of visits")
     if detail := subject.detail:
         count, which = detail.by_tolerance_states, ""
@@ -64,7 +64,7 @@ def _blocks(subject: Subject) -> Iterator[Block]:
         states = "game" if subject.one_state else counted(count, f"{which}state")
         caption = (
             f"Payoffs within the tolerance count as equal. A rise shows near-ties. Over the "
-            f"{states}{subject.whose}."
+            f"{states}{subject.whose}{', by the learned table' * bool(subject.runs)}."
         )
         yield Chart("Sensitivity to tolerance", caption, counts_by_tolerance(detail.by_tolerance))
     yield _kinds(subject)

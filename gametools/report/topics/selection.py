@@ -4,23 +4,19 @@ import math
 from collections.abc import Iterator
 from statistics import fmean
 
-import numpy as np
-import pandas as pd
-
 from gametools.analysis.findings.selection import TITLE
 from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.selection.outcomes import DECIDED, OUTCOMES
-from gametools.analysis.selection.words import mix_text
 from gametools.analysis.unavailable import Unavailable
 from gametools.report.figures.equilibria import basin_bars
 from gametools.report.figures.rows import share_bars
-from gametools.report.layout import Block, Chart, Note, Section, Table
+from gametools.report.layout import Block, Chart, Note, Section
 from gametools.report.topics.convergence import Measures, charts
 from gametools.text.numbers import percent_text
-from gametools.text.phrases import and_list, sentence
+from gametools.text.phrases import and_list
 from gametools.text.words import printable
 
-_MOST_CHOICES, _MOST_SENTENCES = 12, 4
+_MOST_SENTENCES = 4
 _MOST_BASIN_CELLS = 100
 ON_COOPE = ["coope", "mixes among CoopE"]
 _SHARES_OF = {
@@ -31,9 +27,10 @@ _SHARES_OF = {
 }
 _MEASURES = (
     Measures(
-        "Do they land on a pure equilibrium?",
-        "To miscoordinate is for everyone to play their part of some pure equilibrium, yet not of "
-        "the same one. A team that mixes on purpose does so too.",
+        "Do they land on an equilibrium of the learned table?",
+        "This reads the table as it was at each checkpoint, so it can differ from a verdict by the "
+        "rules. To miscoordinate is for everyone to play their part of some pure equilibrium, yet "
+        "not of the same one. A team that mixes on purpose does so too.",
         {"on_equilibrium": "On one", "miscoordination": "Miscoordinated"},
         "Chance",
         shares=True,
@@ -47,19 +44,6 @@ _MEASURES = (
         shares=True,
     ),
 )
-
-
-def _mix(subject: Subject, key: int, outcome: str) -> str:
-    """Each player's chances in a state, over the seeds that chose at random with this outcome."""
-    chances = [
-        play.chances[place]
-        for play in subject.selection.plays
-        for place in np.flatnonzero(play.keys == key)
-        if key in play.choices.index
-        and tuple(play.choices.loc[key, ["actions", "outcome"]]) == ("", outcome)
-    ]
-    spec = subject.runs[0].spec
-    return mix_text(chances, spec.players, spec.actions) if chances else ""
 
 
 def _guidance(subject: Subject) -> Iterator[str]:
@@ -92,7 +76,7 @@ def _blocks(subject: Subject) -> Iterator[Block]:
         if subject.first.spec and isinstance(chosen := subject.first.chosen, Unavailable):
             yield Note(chosen.reason)
         return
-    yield _outcomes(subject, subject.first.outcomes)
+    yield _outcomes(subject)
     if not subject.runs:
         return
     yield from charts(subject, _MEASURES)
@@ -101,50 +85,29 @@ def _blocks(subject: Subject) -> Iterator[Block]:
         name = printable(subject.selection.name(subject.selection.busiest_key), 60)
         where = "" if subject.one_state else f" The state is the busiest: {name}."
         caption = (
-            "Where simple dynamics lead from a random start, beside the learners' play. In best "
-            "response, one player at a time switches to their best action."
+            f"{subject.basis}: where simple dynamics lead from a random start, beside the "
+            "learners' play. In best response, one player at a time switches to their best action."
         )
         caption += " In the replicator, better actions slowly gain weight." * (len(spec.shape) == 2)
         caption += " Each bar is a mean over the seeds' own games." * (len(subject) > 1)
         figure = basin_bars(subject.selection.basins())
         yield Chart("Basins of attraction", caption + where, figure)
-    if len(subject) > 1:
-        yield _frequencies(subject)
     yield from map(Note, _guidance(subject))
 
 
-def _outcomes(subject: Subject, first: pd.DataFrame) -> Chart:
+def _outcomes(subject: Subject) -> Chart:
     labels = {key: outcome.label for key, outcome in OUTCOMES.items()}
-    if len(subject) > 1:
+    basis = f"{subject.basis}. "
+    if len(subject) > 1 and subject.one_state:
         table = subject.selection.outcomes.reindex(list(labels)).rename(labels)
         caption = (
-            "Each seed counts under its commonest choice at the end of training. The lines are 95% "
-            "intervals."
+            "Each seed counts under its choice at the end of training. The lines are 95% intervals."
         )
-        return Chart("What was chosen", caption, share_bars(table, "Share of seeds"))
-    whole, caption = _SHARES_OF[weighting := first.columns[0]]
-    shares = first[weighting].reindex(list(labels)).rename(labels).to_frame("share")
-    if (covered := subject.first.summary["covered"]) < 1:
+        return Chart("What was chosen", basis + caption, share_bars(table, "Share of seeds"))
+    whole, caption = _SHARES_OF[subject.chosen[0].weighting]
+    weights = subject.visited.groupby("outcome")["weight"].sum()  # As in the finding.
+    shares = weights.reindex(list(labels), fill_value=0).rename(labels).to_frame("share")
+    caption += " Each seed counts alike." * (len(subject) > 1)
+    if (covered := fmean(subject.values("covered"))) < 1:
         caption += f" The states that were analysed hold {percent_text(covered)} of that play."
-    return Chart("What was chosen", caption, share_bars(shares, f"Share of {whole}"))
-
-
-def _frequencies(subject: Subject) -> Table:
-    table = subject.selection.frequencies
-    table = table[table["of"] >= min(len(subject) / 2, table["of"].max())]
-    shown = table[table["key"].isin(table["key"].head(_MOST_CHOICES))]
-    rows = [
-        ({} if subject.one_state else {"State": "" if repeated else row["name"]})
-        | {
-            "Choice": row["actions"]
-            or sentence(_mix(subject, row["key"], row["outcome"]) or "random"),
-            "Which is": OUTCOMES[row["outcome"]].label,
-            "Seeds": f"{row['seeds']:,} of {row['of']:,}",
-            "95% interval": f"{percent_text(row['low'])} to {percent_text(row['high'])}",
-        }
-        for row, repeated in zip(shown.to_dict("records"), shown["key"].duplicated(), strict=True)
-    ]
-    if subject.one_state:
-        return Table("Choices over seeds", "", rows, labels=2)
-    caption = "Out of the seeds in which the state is among the busiest."
-    return Table("Choices in the busiest states", caption, rows, labels=3)
+    return Chart("What was chosen", basis + caption, share_bars(shares, f"Share of {whole}"))

@@ -64,13 +64,16 @@ def setup(subject: Subject) -> Section:
         return Section("Settings", "", [])
     run = subject.runs[0]
     names = {"scenario": run.scenario_name, "learner": run.learner_name}
+    settings = {part: dict(own) for part, own in run.settings.items()}
+    if "discount" in settings["scenario"]:  # None there stands for the scenario's own choice.
+        settings["scenario"]["discount"] = run.spec.discount
     rows = [
         {
             "Part": part.capitalize(),
             "Name": names[part],
             "Settings": ", ".join(f"{key} = {_shown(value)}" for key, value in own.items()),
         }
-        for part, own in run.settings.items()
+        for part, own in settings.items()
     ]
     return Section("Settings", "", [Table("What was run", "", rows, labels=3)])
 

@@ -63,7 +63,7 @@ def _blocks(fit: TheoryFit, subject: Subject) -> Iterator[Block]:
                 "Predicts": row["predicts"],
                 "Seeds that did": f"{row['seeds']:,} of {row['of']:,}",
                 "95% interval": _interval(row),
-                "By chance": percent_text(row["chance"]),
+                "By chance, here": percent_text(row["chance"]),
             }
             for row in fit.states[fit.states["key"] == state.key].to_dict("records")
         ]

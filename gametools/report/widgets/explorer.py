@@ -28,6 +28,7 @@ from gametools.simulation.history import has_history, history
 from gametools.simulation.run import Run, table_policy
 from gametools.solvers.equilibrium import NashResult
 from gametools.text.labels import short_labels
+from gametools.text.search import PLAIN_LETTERS
 from gametools.text.words import counted
 
 MOST_STATES, LEADING_STATES, MOST_TIMES = 100_000, 1_000, 20
@@ -92,6 +93,7 @@ def explorer_data(
         "actionLabels": [short_labels(own, _LABEL_LENGTH) for own in games.actions],
         "unit": "" if run is None else run.spec.unit,
         "times": times,
+        "plainLetters": PLAIN_LETTERS,
         "hasPolicy": bool(run or judged),
         "hasVisits": games.state_visits is not None,
         "sampled": bool(judged and judged.truth and judged.truth.own.kind == "sampled"),
@@ -145,6 +147,8 @@ def _states(
             state["visits"] = int(games.state_visits[number])
         if games.legal:
             state["legal"] = [mask[number].tolist() for mask in games.legal]
+        if judged and number in judged.waiting:
+            state["waiting"] = judged.waiting[number]
         yield state
 
 
@@ -170,8 +174,9 @@ def _are_opposed(games: StageGames, order: Ints) -> bool:
 def _add_truth(leading: dict[int, State], judged: SelectionAnalysis) -> None:
     """Give the leading states their verdicts, and as many as fit their true games."""
     numbers = [state for state in leading if state in judged.states.index]
-    for state in numbers:
-        leading[state]["verdict"] = judged.verdict(state)
+    for state, share in judged.weights[numbers].items():
+        leading[state]["share"] = float(f"{share:.3g}")
+        leading[state] |= {"verdict": judged.verdict(state), "restsOn": judged.rests_on(state)}
     if not (truth := judged.truth):
         return
     places = [place for place in map(truth.place, numbers) if place is not None]
@@ -191,8 +196,10 @@ def _add_truth(leading: dict[int, State], judged: SelectionAnalysis) -> None:
 def _add_history(leading: dict[int, State], run: Run, tol: Number) -> list[int]:
     """Give as many leading states as fit their earlier frames, and return the times of those."""
     past = history(run)
-    stride = -(-len(past) // MOST_TIMES)
-    checkpoints = np.flatnonzero(past.at < run.length)[stride - 1 :: stride]
+    checkpoints = np.flatnonzero(past.at < run.length)
+    if len(checkpoints) > MOST_TIMES:  # Most is learned early, so the first are all kept.
+        spaced = np.linspace(0, 1, MOST_TIMES) ** 2 * (len(checkpoints) - MOST_TIMES)
+        checkpoints = checkpoints[np.arange(MOST_TIMES) + spaced.round().astype(int)]
     kept = np.flatnonzero(np.isin(past.checkpoint, checkpoints) & np.isin(past.state, [*leading]))
     rank = {state: place for place, state in enumerate(leading)}
     kept = kept[np.argsort([rank[state] for state in past.state[kept]], kind="stable")]

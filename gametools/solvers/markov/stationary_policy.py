@@ -79,13 +79,7 @@ class StationaryPolicy(Printed, ABC):
     @property
     def spelt(self) -> str:
         """Each player's action in each state, if it is pure and that is short enough to say."""
-        if not self.is_pure or (live := ~self.model.terminal).sum() > SPELT_STATES:
-            return ""
-        plays = [
-            ", ".join(printable(names[action]) for action in own[live].argmax(axis=1))
-            for own, names in zip(self.policy, self.model.actions, strict=True)
-        ]
-        return plays[0] if len(set(plays)) == 1 else " | ".join(plays)
+        return spelt_play(self.model, self.policy) if self.is_pure else ""
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each action that a player uses in a state, with their value there."""
@@ -136,3 +130,16 @@ def _strategy_text(chances: Floats, actions: tuple[str, ...]) -> str:
     shown = np.sort(used[np.argsort(-chances[used], kind="stable")[:_LISTED_ACTIONS]])
     text = ", ".join(f"{printable(actions[k])}: {rounded_text(chances[k])}" for k in shown)
     return text + (f" and {more} more" if (more := len(used) - len(shown)) else "")
+
+
+def spelt_play(model: MarkovGame, policy: list[Floats], least: float = 0) -> str:
+    """Each player's action in each state, if those are few. It is "?" below the `least` chance."""
+    if (live := ~model.terminal).sum() > SPELT_STATES:
+        return ""
+    plays = [
+        ", ".join(
+            printable(names[row.argmax()]) if row.max() >= least else "?" for row in own[live]
+        )
+        for own, names in zip(policy, model.actions, strict=True)
+    ]
+    return plays[0] if len(set(plays)) == 1 else " | ".join(plays)

@@ -64,6 +64,11 @@ def findings(contest: Contest) -> Iterator[str]:
         yield "No run converged." if never else f"No run has a value of {score_words(contest)}."
     elif len(contest.entrants) > 1:
         yield _verdict(contest)
+    yield from mishaps(contest)
+
+
+def mishaps(contest: Contest) -> Iterator[str]:
+    """Which learners could not play, and which failed."""
     for learner, reason in contest.refused.items():
         yield f"{learner} cannot play it: {reason}"
     for entrant in contest.entrants:

@@ -36,6 +36,7 @@ def normalised(slots: Slots, weights: Floats) -> Floats:
 def by_slot(model: MarkovGame, joint: Floats) -> Floats:
     """(states, slots): each player's part of a joint policy. It is uniform in terminal states."""
     own = np.hstack([marginal(joint, player) for player in range(len(model.shape))])
+    own[own < np.finfo(float).eps] = 0  # A chance that is lost in the sum would make it "mixed".
     return normalised(slots_of(model.shape), np.where(model.terminal[:, None], 1.0, own))
 
 
