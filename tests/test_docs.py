@@ -41,6 +41,8 @@ def typed(command):
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if page.name == "continuous.md":  # Its runs are short, and each would compile a loop.
+        monkeypatch.setenv("GAMETOOLS_PLAIN", "1")
     parser = doctest.DocTestParser()
     test = parser.get_doctest(examples(page), {"typed": typed}, page.name, str(page), 0)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)

@@ -26,6 +26,9 @@ def command(
     team: TeamFlag = False,
     sheet: SheetOption = None,
     scenario: ScenarioOption = None,
+    coordinates: Annotated[
+        str | None, typer.Option(metavar="X,Y", help="The two to draw, of continuous states.")
+    ] = None,
     json: JsonFlag = False,
 ) -> None:
     """Write one page with findings, figures, a replay and a state explorer. It needs no network."""
@@ -43,16 +46,19 @@ def command(
         raise InputError("--zero-sum, --team and --sheet are for a file, not a folder.")
     with stderr.status("Writing the report"):
         if is_comparison(path):
-            if seed is not None or tol or scenario:
+            if seed is not None or tol or scenario or coordinates:
                 raise InputError(
-                    "--seed, --tol and --scenario do not apply to a study: it keeps no tables."
+                    "--seed, --tol, --scenario and --coordinates do not apply to a study: it keeps "
+                    "no tables."
                 )
             comparison = load_comparison(path)
             write_comparison(comparison, page)
             sentences = [f"{title}: {text}" for title, text in comparison_findings(comparison)]
         else:
             source = read_file(path, kind, sheet) if kind or sheet else path
-            digests = digests_of(source, seed=seed, tol=tol, scenario=scenario)
+            digests = digests_of(
+                source, seed=seed, tol=tol, scenario=scenario, coordinates=coordinates
+            )
             write_digests(digests, page)
             sentences = findings(digests)
     if json:

@@ -16,7 +16,8 @@ def command(
         list[str] | None,
         typer.Argument(
             help="pursuit, pursuit-presets, ablations, ball, predictors, action-rules, "
-            "harder-pursuit, grid-games, pricing, selection, soccer, dilemma-basins, forecast.",
+            "harder-pursuit, colearning, grid-games, pricing, selection, soccer, "
+            "dilemma-basins, forecast.",
             show_default="all",
         ),
     ] = None,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from gametools.arrays import Bools, Floats, Ints
 from gametools.errors import InputError
+from gametools.games.bounds import checked_bounds, checked_grid, checked_tree
 from gametools.games.checks import check_size
 from gametools.games.names import player_and_action_names
 from gametools.settings import as_number
@@ -43,6 +44,10 @@ class Spec:
         shared_reward: Whether all players always get the same reward.
         continuing: Whether training plays on after `max_steps`, with no new start. An episode is
             then only a block of steps that is scored.
+        bounds: If the states are continuous, each coordinate's lowest and highest value, as in
+            `{"x": (0, 1), "v": (-2, 2)}`. See docs/continuous.md.
+        grid: The cells along each coordinate, for a learner that needs discrete states.
+        tree: In place of a grid, the `splits` of a run's regions.
 
     Example:
         >>> spec = gt.Spec(actions=[["wait", "go"], 3], max_steps=20)
@@ -62,6 +67,9 @@ class Spec:
     zero_sum: bool = False
     shared_reward: bool = False
     continuing: bool = False
+    bounds: Any = None
+    grid: Any = None
+    tree: Any = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         counts = _action_counts(self.actions)
@@ -80,6 +88,14 @@ class Spec:
             "max_steps": as_number("max_steps", self.max_steps, int, within=(1, MAX_LENGTH)),
             "trial_every": as_number("trial_every", self.trial_every, int, within=(0, MAX_LENGTH)),
         }
+        if self.bounds is not None:
+            checked["bounds"] = bounds = checked_bounds(self.bounds)
+            checked["grid"] = None if self.grid is None else checked_grid(self.grid, bounds)
+            checked["tree"] = None if self.tree is None else checked_tree(self.tree, bounds)
+        elif self.grid is not None or self.tree is not None:
+            raise InputError("A grid or a tree divides continuous states, so it needs bounds.")
+        if self.grid is not None and self.tree is not None:
+            raise InputError("Give a grid or a tree, not both.")
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
@@ -98,6 +114,11 @@ class Spec:
         """The number of joint actions. It is refused if tables could not hold so many."""
         check_joint_count(count := math.prod(self.shape))
         return count
+
+    @property
+    def most_steps(self) -> int:
+        """The most steps that training can take."""
+        return self.length * (1 if self.unit == "steps" else self.max_steps)
 
     def all_legal(self) -> Bools:
         """A new mask, shaped as `action_table`, that allows every action a player has."""

@@ -70,6 +70,8 @@ _ALLOWANCES = {
     "training": PlainAllowance(each=20_000, in_all=50_000),  # Steps of a run with a plain part.
     "first training": PlainAllowance(each=1, in_all=1),  # Seconds: about those of loading Numba.
     "first checkpoints": PlainAllowance(each=2_000, in_all=100_000),  # Joint actions of states.
+    "regions": PlainAllowance(each=20_000, in_all=100_000),  # Points.
+    "colearning": PlainAllowance(each=2_000, in_all=5_000),  # Stage games.
     "rules": PlainAllowance(each=5_000, in_all=5_000),  # Transitions.
     "bounded search": PlainAllowance(each=200_000, in_all=400_000),  # Transitions.
     "final policy": PlainAllowance(each=500, in_all=1_000),  # Keys.

@@ -14,6 +14,7 @@ from gametools.analysis.multiplicity import shares_by_tolerance
 from gametools.analysis.parts import Parts
 from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.seeds.summary import Summary, summary_of
+from gametools.analysis.state_space import StatePlane, state_plane
 from gametools.analysis.states.leading import leading_states, states_within
 from gametools.analysis.unavailable import Unavailable
 from gametools.errors import InputError
@@ -43,6 +44,7 @@ class Detail(NamedTuple):
     mixed_by_rules: bool  # Whether those are of the true games.
     state_gains: pd.DataFrame | None  # For each state, the largest `stage_regret` and `lower` gain.
     q_distance: pd.DataFrame | None
+    plane: StatePlane | None  # If the states are continuous.
 
 
 @np.errstate(under="ignore")
@@ -55,19 +57,26 @@ def digest(
     place: int = 0,
     policy: Any = None,
     path: Path | None = None,
+    coordinates: Sequence[str] | None = None,
 ) -> Summary:
     """Analyse a run, or a table with this `name`. The `detailed` one's states go on the page."""
     checked_tolerance(tol)
     parts = source if isinstance(source, Parts) else Parts(source, policy, tol)
     if policy is not None and parts.run:
         raise InputError("A run has its own policy. For another, pass run.scenario.")
+    if coordinates is not None and not (parts.run and parts.run.regions):
+        raise InputError("Only a run with continuous states has coordinates.")
     summary = summary_of(parts, detailed, place, name)
     return replace(
-        summary, detail=_detail(parts, summary.equilibria) if detailed else None, path=path
+        summary,
+        detail=_detail(parts, summary.equilibria, coordinates) if detailed else None,
+        path=path,
     )
 
 
-def _detail(analysis: Parts, equilibria: NashResult | None) -> Detail:
+def _detail(
+    analysis: Parts, equilibria: NashResult | None, coordinates: Sequence[str] | None
+) -> Detail:
     counts, run = analysis.multiplicity, analysis.run
     assert not isinstance(counts, Unavailable)
     games = counts.games
@@ -94,6 +103,7 @@ def _detail(analysis: Parts, equilibria: NashResult | None) -> Detail:
         mixed_by_rules=mixed_in is not games,
         state_gains=_state_gains(analysis),
         q_distance=None if isinstance(distance, Unavailable) else distance,
+        plane=state_plane(run, coordinates, tol=analysis.tol) if run and run.regions else None,
     )
 
 

@@ -23,7 +23,14 @@ from gametools.games.stage_games import StageGames
 from gametools.report.digest import digest, subject_of
 from gametools.report.layout import Note, Page, Section, Tile, write_page
 from gametools.report.terms import terms
-from gametools.report.topics import convergence, exploitability, learning, one_game, states
+from gametools.report.topics import (
+    convergence,
+    exploitability,
+    learning,
+    one_game,
+    state_space,
+    states,
+)
 from gametools.report.topics.selection import ON_COOPE
 from gametools.report.widgets.explorer import explorer_data
 from gametools.simulation.open_path import run_folders
@@ -43,6 +50,7 @@ def write_report(
     seed: int | None = None,
     tol: Number = 0,
     scenario: object = None,
+    coordinates: Sequence[str] | None = None,
 ) -> Path:
     """Write one HTML page with findings, figures, a replay and a state explorer.
 
@@ -54,6 +62,8 @@ def write_report(
         seed: The one to replay and explore. By default, the first.
         tol: For the pure solvers, in payoff units.
         scenario: For a folder of runs: your own scenario again, as `load_run` takes it.
+        coordinates: For continuous states, the names of the two to draw. By default, those that
+            are split most.
 
     Returns:
         The page's path.
@@ -68,7 +78,8 @@ def write_report(
         if policy is not None or seed is not None or tol:
             raise InputError("An audit takes no policy, seed or tol here. Pass it alone.")
         return _write_audit(source, path)
-    return write_digests(digests_of(source, policy, seed=seed, tol=tol, scenario=scenario), path)  # type: ignore[arg-type]
+    options: Any = {"seed": seed, "tol": tol, "scenario": scenario, "coordinates": coordinates}
+    return write_digests(digests_of(source, policy, **options), path)  # type: ignore[arg-type]
 
 
 def digests_of(
@@ -78,6 +89,7 @@ def digests_of(
     seed: int | None = None,
     tol: Number = 0,
     scenario: object = None,
+    coordinates: Sequence[str] | None = None,
 ) -> list[Summary]:
     """Analyse runs, a table or a game, and keep only what the page needs.
 
@@ -116,7 +128,8 @@ def digests_of(
                 "Wrap a Q-table in StageGames(q)."
             )
         detailed = not digests if seed is None else run.seed == seed
-        digests.append(digest(run, detailed, tol=tol, place=len(digests), policy=policy, path=path))
+        options: Any = {"tol": tol, "policy": policy, "path": path, "coordinates": coordinates}
+        digests.append(digest(run, detailed, place=len(digests), **options))
     if digests and not any(own.is_detailed for own in digests):
         seeds = ", ".join(str(own.seed) for own in digests[:30])
         raise InputError(f"There is no seed {seed}. The seeds: {seeds}.")
@@ -152,7 +165,7 @@ def write_digests(digests: Sequence[Summary], path: FilePath) -> Path:
     """
     subject = subject_of(digests)
     sections = _sections(subject)
-    sections += [convergence.section(subject), states.replay(subject)]
+    sections += [convergence.section(subject), state_space.section(subject), states.replay(subject)]
     sections.insert(0 if subject.is_game else len(sections), states.explorer(subject))
     page = Page(
         kind="Game" if subject.is_game else "Report",

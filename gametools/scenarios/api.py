@@ -18,6 +18,9 @@ class World(Protocol):
     A world that is a NamedTuple marked `@compiled` runs compiled. One in plain Python may leave
     out `observe` and `describe`.
 
+    If the spec has `bounds`, the states are continuous. The world then has a method `point(out)`,
+    which writes its coordinates, and its keys mean nothing.
+
     Example:
         >>> from gametools.games.spec import ENDED
         >>> class MeetingWorld:

@@ -2,16 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from gametools.arrays import Bools, Floats, Ints
+from gametools.games.bounds import Coordinate, fault_in
 from gametools.games.spec import CUT, ENDED, RUNNING, Spec
 from gametools.scenarios.keys import Keys
+from gametools.text.words import counted
 from gametools.user_errors import WHOLE_NUMBERS, BadAnswerError, are_numbers, brief, is_action
 
+ALL_LEGAL = "With continuous states, every player must have every action at every step."
 _STATUS_TYPES = bool, np.bool_, *WHOLE_NUMBERS
 
 
@@ -20,7 +24,8 @@ class SimpleScenario(ABC):
 
     Subclass it, and give it a `spec`, `reset` and `step`. `observe`, `legal` and `describe` are
     optional. If the subclass is a dataclass, its fields are its settings. If it has a method
-    `picture(state)`, the report's replay shows what that returns.
+    `picture(state)`, the report's replay shows what that returns. If its spec has `bounds`, the
+    states are continuous: see `point`.
 
     Example:
         >>> class Meeting(gt.SimpleScenario):
@@ -68,9 +73,13 @@ class SimpleScenario(ABC):
         """The state's name in tables and reports."""
         return str(state)
 
+    def point(self, state: Any) -> Sequence[float]:
+        """Where the state lies within the spec's `bounds`. By default, the state is its point."""
+        return state  # type: ignore[no-any-return]
+
     def start(self) -> "SimpleWorld":
         """A new world that follows these rules. Subclasses need not change this."""
-        return SimpleWorld(self, author=self)
+        return (PointWorld if self.spec.bounds else SimpleWorld)(self, author=self)
 
 
 class SimpleWorld:
@@ -86,7 +95,7 @@ class SimpleWorld:
 
     def reset(self, rng: Generator) -> int:
         self.state = self.rules.reset(rng)
-        return self.states.of(self.state, "reset")
+        return self.key("reset")
 
     def step(self, actions: Ints, rewards: Floats, rng: Generator) -> tuple[int, int]:
         answer = self.rules.step(self.state, tuple(actions.tolist()), rng)
@@ -100,7 +109,11 @@ class SimpleWorld:
         if not is_status(status):
             raise BadAnswerError(f"must return True or False for ended, not {brief(status)}.")
         rewards[:] = given
-        return self.states.of(self.state, "step"), int(status)
+        return self.key("step"), int(status)
+
+    def key(self, method: str) -> int:
+        """That of the state which this method has just returned."""
+        return self.states.of(self.state, method)
 
     def observe(self, key: int, own: Ints, legal: Bools) -> None:
         state = self.states.values[key]
@@ -126,6 +139,40 @@ class SimpleWorld:
         if key not in self.states.values:
             return "a state that this copy of the scenario has not met"
         return str(self.rules.describe(self.states.values[key]))
+
+
+class PointWorld(SimpleWorld):
+    """One whose states are continuous. They have no keys, and need not be hashable."""
+
+    def key(self, method: str) -> int:
+        return 0
+
+    def point(self, out: Floats) -> None:
+        out[:] = self.point_of(self.state)
+
+    def point_of(self, state: Any) -> Floats:
+        rules, count = self.rules, len(self.bounds)
+        given = rules.point(state)
+        if not are_numbers(numbers := [given] if np.isscalar(given) else given, count):
+            raise BadAnswerError(
+                f"must give a point of {counted(count, 'number')}, not {brief(given)}.", "point"
+            )
+        if fault := fault_in(point := list(map(float, numbers)), self.bounds):  # type: ignore[arg-type]
+            raise BadAnswerError(f"gave a point with {fault}.", "point")
+        for player, actions in enumerate(self.shape):
+            if set(rules.legal(state, player)) != set(range(actions)):
+                raise BadAnswerError(f"forbids player {player} an action. {ALL_LEGAL}", "legal")
+        return np.array(point)
+
+    @cached_property
+    def bounds(self) -> Sequence[Coordinate]:
+        return self.rules.spec.bounds  # type: ignore[no-any-return]
+
+    def observe(self, key: int, own: Ints, legal: Bools) -> None:
+        pass
+
+    def describe(self, key: int) -> str:
+        return "a continuous state"
 
 
 def is_status(value: object) -> bool:

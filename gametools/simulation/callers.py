@@ -11,11 +11,13 @@ import numpy as np
 from numpy.random import Generator
 
 from gametools.arrays import Bools, Floats, Ints
+from gametools.games.spec import ENDED
 from gametools.jit import can_compile, compiled, kernel
 from gametools.jit.callbacks import Callback, Callbacks
 from gametools.simulation.loop import Parts
 from gametools.simulation.recorders.api import RecorderPair
 from gametools.simulation.recorders.trials import Trials
+from gametools.simulation.region_world import RegionWorld
 from gametools.simulation.teams.guards import GuardedTeam, GuardedWorld
 from gametools.simulation.teams.mixed import TeamPair
 from gametools.simulation.teams.observer import Observed
@@ -32,6 +34,8 @@ def with_callers(parts: Parts, callbacks: Callbacks) -> Parts:
 
 
 def _world(own: Any, rng: Generator, parts: Parts, callbacks: Callbacks) -> Any:
+    if isinstance(own, RegionWorld):
+        return own._replace(world=_world(own.world, rng, parts, callbacks))
     return WorldCaller.of(own, parts.seen, rng, callbacks) if isinstance(own, GuardedWorld) else own
 
 
@@ -64,6 +68,7 @@ class WorldCaller(NamedTuple):
     rewards: Floats
     own: Ints
     legal: Bools
+    here: Floats  # Empty unless the states are continuous.
 
     @staticmethod
     def of(world: Any, seen: Experience, rng: Generator, callbacks: Callbacks) -> "WorldCaller":
@@ -72,18 +77,23 @@ class WorldCaller(NamedTuple):
         actions, rewards = np.zeros(players, np.int64), np.zeros(players)
         own, legal = np.zeros(players, np.int64), np.zeros(seen.legal.shape[1:], bool)
         answer = key_and_status.data  # Python reads and writes a memoryview the faster.
+        here = np.zeros(coordinates := len(world.bounds or ()))
 
         def reset() -> None:
             answer[0] = world.reset(rng)
+            if coordinates:
+                world.point(here)
 
         def step() -> None:
             answer[0], answer[1] = world.step(actions, rewards, rng)
+            if coordinates and answer[1] != ENDED:
+                world.point(here)
 
         def observe() -> None:
             world.observe(answer[0], own, legal)
 
         calls = callbacks.of(reset), callbacks.of(step), callbacks.of(observe)
-        return WorldCaller(*calls, key_and_status, actions, rewards, own, legal)
+        return WorldCaller(*calls, key_and_status, actions, rewards, own, legal, here)
 
     def reset(self, rng: Generator) -> int:
         self.on_reset.call()
@@ -94,6 +104,9 @@ class WorldCaller(NamedTuple):
         self.on_step.call()
         _copy(self.rewards, rewards)
         return int(self.key_and_status[0]), int(self.key_and_status[1])
+
+    def point(self, out: Floats) -> None:
+        _copy(self.here, out)
 
     def observe(self, key: int, own: Ints, legal: Bools) -> None:
         self.key_and_status[0] = key

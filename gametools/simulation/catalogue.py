@@ -15,8 +15,11 @@ from gametools.games.game import Game
 from gametools.games.markov import MarkovGame
 from gametools.games.spec import Spec, check_joint_count
 from gametools.learners.api import Learner
+from gametools.learners.colearning import Colearning
 from gametools.learners.simple import SimpleLearner
+from gametools.scenarios.adapters.agents import AgentsScenario
 from gametools.scenarios.adapters.choice import BY_PREFIX, FACTORIES, Adapted, adapted
+from gametools.scenarios.adapters.points import OWN_BOUNDS
 from gametools.scenarios.api import Scenario
 from gametools.scenarios.repeated import Repeated
 from gametools.scenarios.simple import SimpleScenario
@@ -24,11 +27,14 @@ from gametools.scenarios.tabular import Tabular
 from gametools.settings import configure, named_in, setting_fields, settings_of
 from gametools.simulation.teams.mixed import MixedTeam, mixed_team
 from gametools.simulation.user_files import Definition
+from gametools.tables.regions import Regions
 from gametools.text.words import printable
 from gametools.user_errors import BEFORE_FIRST_STEP, BadAnswerError, UserCall, brief
 
 USUAL_LEARNER = "tccla"
 LENGTHS = "episodes", "steps"  # The settings that give the length of training.
+PARTITIONS = "grid", "tree"  # Those that divide continuous states into regions.
+USUAL_GRID = 8
 _GAME_SUFFIXES = ".nfg", ".json", ".csv", ".tsv", ".npy", ".npz", ".xlsx"
 
 
@@ -164,7 +170,12 @@ class Plan:
             "scenario": setting_spellings(scenario_name, found_scenario),
             "learner": setting_spellings(learner_name, found_learner),
         }
-        changes: dict[str, dict[str, Any]] = {"scenario": {}, "learner": {}, "length": {}}
+        known["partition"] = {
+            name: [name]
+            for name in partition_settings(found_scenario)
+            if name not in known["learner"]
+        }
+        changes: dict[str, dict[str, Any]] = {owner: {} for owner in (*known, "length")}
         routed = [(*_routed(given, known), value) for given, value in settings.items()]
         # Widest first, so that one member's setting wins over the whole team's.
         for owner, names, value in sorted(routed, key=lambda route: -len(route[1])):
@@ -173,8 +184,49 @@ class Plan:
             found_scenario = configure(found_scenario, changes["scenario"])
         with UserCall(found_learner, "__post_init__", BEFORE_FIRST_STEP):
             found_learner = configure(found_learner, changes["learner"])
+        if changes["partition"] or isinstance(found_learner, Colearning):
+            found_scenario = with_points(found_scenario)
         spec = _with_length(checked_spec(found_scenario), changes["length"])
+        spec = _with_partition(spec, found_learner, changes["partition"])
         return Plan(scenario_name, found_scenario, learner_name, found_learner, spec)
+
+
+def partition_settings(scenario: object) -> list[str]:
+    """Those of `PARTITIONS` that the scenario takes, apart from any settings of its own."""
+    if isinstance(scenario, AgentsScenario):
+        return list(PARTITIONS)
+    try:
+        is_continuous = bool(scenario.spec.bounds)  # type: ignore[attr-defined]
+    except Exception:  # Its settings are yet to be applied. `checked_spec` tells of any fault.
+        return []
+    return [name for name in PARTITIONS if is_continuous and name not in setting_fields(scenario)]
+
+
+def with_points(scenario: Any, bounds: object = OWN_BOUNDS) -> Any:
+    """The scenario, with its observations taken as points if it is another library's."""
+    needs_bounds = isinstance(scenario, AgentsScenario) and scenario.bounds is None
+    return replace(scenario, bounds=bounds) if needs_bounds else scenario
+
+
+def _with_partition(spec: Spec, learner: object, given: Mapping[str, Any]) -> Spec:
+    if isinstance(learner, Colearning):
+        if given:
+            raise InputError(f"tbcl and mbcl grow their own regions, so take no {min(given)}.")
+        return replace(spec, grid=None, tree=None)
+    if not given:
+        is_undivided = spec.bounds and spec.grid is None and spec.tree is None
+        return replace(spec, grid=USUAL_GRID) if is_undivided else spec
+    grid, tree = given.get("grid"), given.get("tree")
+    if isinstance(grid, str):
+        grid = parts if len(parts := grid.strip("()[]").split(",")) > 1 else parts[0]
+    if "tree" in given:
+        regions = getattr(tree, "regions", tree)
+        if not isinstance(regions, Regions) or regions.grid:
+            raise InputError(f"tree must be a run of tbcl, or its regions; not {tree!r:.60}.")
+        if regions.bounds != spec.bounds:
+            raise InputError("The tree was grown within other bounds than this scenario's.")
+        tree = regions.splits
+    return replace(spec, grid=grid, tree=tree)
 
 
 def _loaded(kind: str, reference: str) -> Any:

@@ -10,6 +10,7 @@ from gametools.arrays import Array
 from gametools.errors import InputError
 from gametools.games.spec import ENDED, RUNNING, Spec
 from gametools.jit.helpers import check_bounds_in_helpers
+from gametools.learners.colearning import Colearning
 from gametools.sampling import any_of
 from gametools.scenarios.api import Scenario
 from gametools.scenarios.simple import SimpleScenario
@@ -62,7 +63,9 @@ def check_learner(
         - the same seed gives the same bits
         - reading the policy changes nothing
     """
-    scenarios = list(_AWKWARD_SCENARIOS) if scenario is None else [scenario]
+    scenarios: list[object] = list(_AWKWARD_SCENARIOS) if scenario is None else [scenario]
+    if scenario is None and isinstance(find("learner", learner)[1], Colearning):
+        scenarios = ["chase", "meet"]
     checks, refusals = [], []
     for candidate in scenarios:
         plan = Plan.of(candidate, learner, {"steps": steps})
@@ -128,7 +131,8 @@ class _RandomPlay:
     def __init__(self, scenario: Scenario, spec: Spec, seed: int) -> None:
         self.scenario, self.spec, self.rng = scenario, spec, np.random.default_rng(seed)
         self.steps, self.age, self.key = np.zeros(1, np.int64), 0, 0
-        self.world = start_world(scenario, self.steps, guard_compiled=True)
+        self.world = start_world(scenario, self.steps, guard_compiled=True, bounds=spec.bounds)
+        self.point = np.zeros(len(spec.bounds or ()))
         self.observed: dict[int, object] = {}
 
     def step(self) -> tuple[object, ...]:
@@ -142,11 +146,13 @@ class _RandomPlay:
             self.look()
         self.steps[0] += 1
         self.age = (self.age + 1) % self.spec.max_steps if status == RUNNING else 0
-        return self.observed[key], self.world.describe(key), self.key, status, rewards.tolist()
+        return self.observed[key], self.world.describe(key), self.key, status, *rewards, *self.point
 
     def look(self) -> Array:
         own, legal = np.full(len(self.spec.shape), self.key), self.spec.all_legal()
         self.world.observe(self.key, own, legal)
+        if self.spec.bounds:
+            self.world.point(self.point)  # type: ignore[attr-defined]
         observation = own.tolist(), legal.tolist()
         if self.observed.setdefault(self.key, observation) != observation:
             self.fail("observe", "gave one state different observations or legal actions.")

@@ -11,14 +11,18 @@ import numpy as np
 
 from gametools.arrays import Array, Floats, Ints
 from gametools.errors import NoAnswerError
+from gametools.games.bounds import checked_points
 from gametools.games.markov import MarkovGame
 from gametools.games.policy import TablePolicy
 from gametools.games.spec import Episodes, Spec
 from gametools.games.stage_games import StageGames
 from gametools.learners.api import Learner
+from gametools.learners.colearning import MBCL
 from gametools.scenarios.api import Scenario
+from gametools.simulation.by_points import ByMemory, ByRegion
 from gametools.simulation.storage.run_fields import encode_run, read_run_fields
 from gametools.simulation.storage.run_folder import RunFiles, check_free, write_judged, write_run
+from gametools.tables.regions import Regions, regions_of
 from gametools.text.phrases import duration
 from gametools.text.tables import Printed, TextPart, text_table
 from gametools.text.words import counted
@@ -103,6 +107,31 @@ class Run(Printed):
     @cached_property
     def _key_order(self) -> Ints:
         return np.argsort(self.keys)
+
+    @cached_property
+    def regions(self) -> Regions | None:
+        """If the states are continuous, the boxes into which the run divides them."""
+        return regions_of(self.spec, self.records, self.keys)
+
+    def policy_at(self, points: Any) -> Floats:
+        """The final policy at continuous states: (points, players, max_actions).
+
+        `points` is (points, coordinates). Play is uniform in a region that was never played.
+        """
+        return self.by_points.policy(checked_points(points, self.spec.bounds))
+
+    def stage_games_at(self, points: Any) -> StageGames:
+        """The learned games at continuous states, given as (points, coordinates)."""
+        return self.by_points.games(checked_points(points, self.spec.bounds))
+
+    @cached_property
+    def by_points(self) -> ByRegion | ByMemory:
+        """What answers `policy_at` and `stage_games_at`."""
+        if not self.regions:
+            raise NoAnswerError(f"The states of {self.scenario_name} are not continuous.")
+        if isinstance(self.learner, MBCL):
+            return ByMemory(self.regions, self.spec, self.learner.recall(self.spec, self.tables))
+        return ByRegion(self.regions, self.stage_games, table_policy(self))
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write the run as a folder, which `load_run` reads back whole.

@@ -27,8 +27,9 @@ from gametools.simulation.run import Run
 from gametools.simulation.settling import finished_at
 from gametools.simulation.teams.observer import Observed, counters_of, details_of
 from gametools.simulation.teams.policies import Learned, joint_policy_of, policy_of
-from gametools.simulation.training import Training
+from gametools.simulation.training import Training, colearners_in
 from gametools.tables import growth
+from gametools.tables.regions import SPLITS, regions_of
 from gametools.user_errors import BadAnswerError, UserCall, brief
 
 
@@ -120,6 +121,9 @@ def finish(training: Training) -> Run:
     records = parts.recorder.records(seen, team, states)
     if spec.continuing and parts.state[0] >= 0:
         records["last_key"] = seen.states.keys[parts.state]
+    if colearners := colearners_in(team):
+        tree = colearners.splitter.tree
+        records[SPLITS] = tree.splits[: tree.size[0] - 1].copy()
     episodes, trials = parts.log.result(spec), _take_trials(records, bool(spec.failure))
     details = details_of(team, seen, states)
     if hasattr(team, "joint_policy"):
@@ -136,7 +140,7 @@ def finish(training: Training) -> Run:
         converged_at=_by_own_test(plan, episodes, trials) if own_test else None,
         episodes=episodes,
         trials=trials,
-        stage_games=_stage_games(training, states),
+        stage_games=_stage_games(training, states, records),
         observed=isinstance(team, Observed),
         keys=seen.states.keys[states],
         policy=policy_of(team, seen, states),
@@ -151,18 +155,19 @@ def finish(training: Training) -> Run:
     return run if own_test else replace(run, converged_at=finished_at(run, training))
 
 
-def _stage_games(training: Training, states: Ints) -> StageGames:
+def _stage_games(training: Training, states: Ints, records: dict[str, Array]) -> StageGames:
     seen, spec = training.parts.seen, training.plan.spec
     store = training.parts.team.joint_q.store(seen, states)
     if not np.isfinite(store.q).all():
         raise InputError("The Q-values overflowed. Scale the rewards down, or lower the discount.")
     masks = [seen.legal[states, player, :count] for player, count in enumerate(spec.shape)]
+    regions = regions_of(spec, records, keys := seen.states.keys[states])
     return StageGames.from_store(
         store,
         None if all(mask.all() for mask in masks) else tuple(masks),
         tuple(spec.players),
         tuple(spec.actions),
-        StateNames(seen.states.keys[states], training.parts.world.describe),
+        StateNames(keys, regions.name if regions else training.parts.world.describe),
     )
 
 

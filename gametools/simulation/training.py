@@ -4,7 +4,6 @@ import math
 import time
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from typing import cast
 
 import numpy as np
@@ -15,6 +14,8 @@ from gametools.games.spec import Spec
 from gametools.jit import Familiar
 from gametools.jit.marks import users_classes
 from gametools.jit.native import OutOfBoundsError
+from gametools.learners.colearning.team import Colearners
+from gametools.scenarios.api import World
 from gametools.settings import as_number
 from gametools.simulation.catalogue import Plan
 from gametools.simulation.engine import Engine
@@ -25,11 +26,13 @@ from gametools.simulation.recorders.guard import start_recorder
 from gametools.simulation.recorders.patience import ChoiceWatch, patience_of
 from gametools.simulation.recorders.timeline import Timeline
 from gametools.simulation.recorders.trials import Trials
-from gametools.simulation.teams.guards import start_team, start_world
+from gametools.simulation.region_world import RegionWorld
+from gametools.simulation.teams.guards import GuardedTeam, start_team, start_world
 from gametools.simulation.teams.observer import Observed
 from gametools.simulation.teams.uniform_play import start_from_uniform_play
 from gametools.tables import growth
 from gametools.tables.experience import Experience
+from gametools.tables.partitions import Grid, Tree
 
 CHECKPOINTS = 40
 _CHUNK_SECONDS = 0.1
@@ -63,10 +66,19 @@ class Training:
         self._guard_compiled = guard_compiled
         self.checkpoints: Ints = _checkpoints(spec, self.patience)
 
-        seen = Experience.empty(spec)
         team = start_team(plan.learner, spec, guard_compiled)
-        new_world = partial(start_world, plan.scenario, seen.steps, guard_compiled)
+        colearners = colearners_in(team)
+        seen = Experience.empty(spec, len(colearners.splitter.tree.node_of) if colearners else 0)
+
+        def new_world() -> World:
+            world = start_world(plan.scenario, seen.steps, guard_compiled, spec.bounds)
+            return (
+                RegionWorld.of(world, spec, _partition(spec, colearners)) if spec.bounds else world
+            )
+
         world = new_world()
+        if colearners:
+            world = cast(RegionWorld, world)._replace(here=colearners.point)
         if not hasattr(team, "joint_q"):
             team = Observed.of(team, spec)
 
@@ -143,8 +155,17 @@ class Training:
             if self.done == looks[look]:
                 self._timeline.look(self.parts.seen, self.parts.team, look)
             if self.done == checkpoints[number] or self.out_of_patience:
+                self._review(number)
                 self.parts.recorder.checkpoint(self.parts.seen, self.parts.team, number)
             yield self.done
+
+    def _review(self, number: int) -> None:
+        """Let colearners catch up at a checkpoint."""
+        if colearners := colearners_in(self.parts.team):
+            length = self.plan.spec.length
+            since = self.checkpoints[number - 1] / length if number else 0.0
+            now = 1.0 if self.out_of_patience else self.done / length
+            colearners.review(self.parts.seen, self.parts.team_rng, since, now)
 
     def _explained(self, error: Exception) -> InputError:
         """The error with its file and line, found by playing the seed again as plain Python."""
@@ -170,6 +191,18 @@ class Training:
         """Load what `arrays` gave for a training with the same plan, seed and recorders."""
         self.parts = growth.restored(self.parts, arrays)
         self.make_room()
+
+
+def colearners_in(team: object) -> Colearners | None:
+    """The team, if it grows a tree of its own."""
+    own = team.team if isinstance(team, GuardedTeam) else team
+    return own if isinstance(own, Colearners) else None
+
+
+def _partition(spec: Spec, colearners: Colearners | None) -> Grid | Tree:
+    if colearners:
+        return colearners.splitter.tree
+    return Grid.of(spec.bounds, spec.grid) if spec.grid else Tree.of(spec.tree)
 
 
 def _checkpoints(spec: Spec, patience: int) -> Ints:

@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 from gametools.errors import InputError
 from gametools.games.game import Game
 from gametools.settings import as_number, configure, setting_fields
-from gametools.simulation.catalogue import LENGTHS, find, owner_of_setting, setting_spellings
+from gametools.simulation.catalogue import (
+    LENGTHS,
+    PARTITIONS,
+    find,
+    owner_of_setting,
+    partition_settings,
+    setting_spellings,
+)
 from gametools.studies.sweeps import PAYOFF, as_column, game_of, short_forms, with_payoffs
 
 MAX_VARIANTS = 1_000
@@ -43,7 +50,7 @@ class Variant:
     label: str
     name: str
     subject: Any
-    length: dict[str, Any]  # A scenario's `episodes` or `steps`, if that was given.
+    length: dict[str, Any]  # A scenario's `episodes` or `steps`, and `grid` or `tree`, if given.
     grid: dict[str, tuple[Any, ...]]  # The values that tuning may give each setting.
     base: str  # The label without what is swept.
     swept: dict[str, Any]  # The value here of each setting that is swept, in its short form.
@@ -100,6 +107,7 @@ def _entries(kind: str, given: object) -> list[Entry]:
 def _keys(kind: str, name: str, subject: object) -> list[str]:
     """The names of its settings. `PAYOFF` stands for those of all its game's payoffs."""
     others = [*LENGTHS, *[PAYOFF] * (game_of(subject) is not None)] if kind == "scenario" else []
+    others += partition_settings(subject) if kind == "scenario" else []
     return [*setting_spellings(name, subject), *others]
 
 
@@ -164,6 +172,8 @@ def _expand(
         own_name, configured = name, configure(subject, by_field(settings))
         read = {key: getattr(configured, spellings[key][0]) for key in fixed if key in spellings}
         read |= {unit: as_number(unit, value, int) for unit, value in length.items()}
+        regions = {key: settings[key] for key in PARTITIONS if key in fixed and key not in read}
+        read |= regions
         if payoffs := {k: as_number(k, v, float) for k, v in settings.items() if k not in read}:
             own_name, configured = with_payoffs(configured, payoffs)
         checked = {
@@ -175,7 +185,7 @@ def _expand(
             label=_label(entry, name, {key: short[key] for key in shown}),
             name=own_name,
             subject=configured,
-            length=length,
+            length=length | regions,
             grid=checked,
             base=_label(entry, name, {key: short[key] for key in shown if key not in swept}),
             swept={key: as_column(short[key], (read | payoffs)[key]) for key in swept},

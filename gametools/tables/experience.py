@@ -15,6 +15,8 @@ from gametools.games.spec import Spec
 from gametools.jit import compiled
 from gametools.tables.index import Index, IntsPerCell, IntsPerState
 
+_FIRST_CELLS = 8_000  # So that a short run never stops to make room for its regions.
+
 
 class Step(NamedTuple):
     """One transition."""
@@ -52,17 +54,25 @@ class Experience(NamedTuple):
     cell_visits: IntsPerCell
 
     @staticmethod
-    def empty(spec: Spec) -> "Experience":
+    def empty(spec: Spec, regions: int = 0) -> "Experience":
+        """`regions` is the most that a growing tree may have. There is always room to `halve`."""
         players = len(spec.shape)
         new_states = 2 + (spec.max_steps + 1 if spec.trial_every else 0)
+        cells = Index.empty(1 + spec.joint_count * bool(regions))
+        states, observations = Index.empty(new_states), Index.empty(new_states * players)
+        if spare := min(regions, _FIRST_CELLS // spec.joint_count):
+            states, observations = (
+                own.holding(own.used(), spare) for own in (states, observations)
+            )
+            cells = cells.holding(cells.used(), spare * spec.joint_count)
         return Experience(
             action_counts=np.array(spec.shape),
             actions_of=all_joint_actions(spec.shape).astype(np.int32),
             steps=np.zeros(1, np.int64),
             progress=np.zeros(1),
-            states=Index.empty(new_states),
-            observations=Index.empty(new_states * players),
-            cells=Index.empty(),
+            states=states,
+            observations=observations,
+            cells=cells,
             legal=np.zeros((1, *spec.action_table), bool),
             own=np.zeros((1, players), np.int64),
             state_visits=np.zeros(1, np.int64),
@@ -97,16 +107,34 @@ class Experience(NamedTuple):
 
     def visit(self, state: int, joint: int) -> int:
         """Count one play of a joint action, and return its cell."""
+        self.steps[0] += 1
+        return self.add_visits(state, joint, 1)
+
+    def add_visits(self, state: int, joint: int, visits: int) -> int:
         cell = self.cells.row(state * len(self.actions_of) + joint)
         if self.cell_visits[cell] == 0:
             self.joint[cell] = joint
             self.older_cell[cell] = self.newest_cell[state]
             self.newest_cell[state] = cell
             self.untried[state] -= 1
-        self.cell_visits[cell] += 1
-        self.state_visits[state] += 1
-        self.steps[0] += 1
+        self.cell_visits[cell] += visits
+        self.state_visits[state] += visits
         return cell
+
+    def halve(self, state: int, key: int) -> None:
+        """Divide a region that all players observe. Each half gets half its visits, rounded up."""
+        half, observed = self.states.row(key), self.observations.row(key)
+        for player in range(len(self.action_counts)):
+            self.own[half, player] = observed
+            for action in range(self.action_counts[player]):
+                self.legal[half, player, action] = True
+        self.newest_cell[half], self.untried[half] = -1, len(self.actions_of)
+        cell = self.newest_cell[state]
+        while cell >= 0:
+            self.state_visits[state] -= self.cell_visits[cell] // 2
+            self.cell_visits[cell] -= self.cell_visits[cell] // 2
+            self.add_visits(half, self.joint[cell], self.cell_visits[cell])
+            cell = self.older_cell[cell]
 
     def cell_of(self, state: int, joint: int) -> int:
         """The cell of a joint action, or -1 if it is untried."""

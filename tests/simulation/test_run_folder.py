@@ -147,8 +147,8 @@ def test_the_arrays_of_another_run_are_refused(saved, tmp_path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved):
-    rewrite(saved, lambda description: description.update(format=2))
-    with pytest.raises(InputError, match=r"format 2.*Upgrade"):
+    rewrite(saved, lambda description: description.update(format=3))
+    with pytest.raises(InputError, match=r"format 3.*Upgrade"):
         load_run(saved)
 
 

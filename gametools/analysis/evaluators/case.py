@@ -15,7 +15,7 @@ from gametools.games.spec import Spec
 from gametools.games.stage_games import StageGames
 from gametools.progress import Show
 from gametools.settings import as_number, configure, setting_fields, settings_of
-from gametools.simulation.catalogue import find, spec_of_any_size
+from gametools.simulation.catalogue import find, spec_of_any_size, with_points
 from gametools.simulation.ground_truth import given_model, state_limit
 from gametools.simulation.play.final_policy import final_policy
 from gametools.simulation.play.team import Team, team_of
@@ -86,6 +86,9 @@ def case_of(
     name, scenario, spec = configured(subject, settings)
     if policy is None and values is None:
         raise InputError("Give a scenario and a policy, or a run alone.")
+    if isinstance(policy, Run) and policy.regions:
+        given = with_points(scenario, policy.settings["scenario"].get("bounds"))
+        _, scenario, spec = configured(given, settings)
     if isinstance(policy, Run):
         check_run("The run", policy, subject, scenario, settings)
     model, beliefs = given_model(scenario), []

@@ -69,6 +69,7 @@ def reduced_run(run: Run, chosen: SelectionAnalysis, policy: FinalPolicy, budget
             true_games = judged
     table = ranked[["visits", "actions", "outcome"]].head(MOST_CHOICES)
     table.insert(0, "name", [games.name(state) for state in table.index])
+    keys = run.regions.shared_keys if run.regions else run.keys
     return SeedPlay(
         seed=run.seed,
         scenario_name=run.scenario_name,
@@ -78,11 +79,11 @@ def reduced_run(run: Run, chosen: SelectionAnalysis, policy: FinalPolicy, budget
         outcome=chosen.outcome,
         note=chosen.note,
         chosen=chosen.chosen,
-        choices=table.set_index(pd.Index(run.keys[table.index], name="key")),
+        choices=table.set_index(pd.Index(keys[table.index], name="key")),
         correlated="joint_policy" in run.details,
         budget=budget,
         policy=compacted(policy),
-        keys=run.keys[states],
+        keys=keys[states],
         games=judged,
         true_games=true_games,
         chances=chosen.chances(states),

@@ -19,7 +19,8 @@ def replay_path(run: Run, *, axes: Axes | None = None) -> Figure:
     """Draw the report's replay: trails on a grid, or in balancing each offset over time.
 
     Args:
-        run: A run of pursuit, balancing, soccer or a grid game.
+        run: A run of pursuit, balancing, soccer or a grid game; or one with continuous states,
+            whose first coordinates are drawn over time.
         axes: Those to draw on. By default, those of a new figure.
 
     Returns:
@@ -30,6 +31,13 @@ def replay_path(run: Run, *, axes: Axes | None = None) -> Figure:
         >>> replay_path(gt.simulate("grid-game-2", "friend-q", episodes=3)).savefig("path.svg")
     """
     data = replay_data(run)
+    if run.regions:
+        points = np.array([step["point"] for step in data["steps"] if step["point"]])
+        axes, shown = style.styled_axes(axes), run.spec.bounds[: len(style.PALETTE)]
+        axes.set_prop_cycle(color=style.PALETTE)
+        axes.locator_params("x", integer=True)
+        style.legend(axes, axes.plot(points[:, : len(shown)]), [own.name for own in shown])
+        return style.label(axes, "Step", "Coordinate")
     if not (board := data["board"]):
         raise InputError(
             f"Only a built-in scenario with a board can be drawn, not {run.scenario_name}."

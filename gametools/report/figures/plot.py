@@ -21,7 +21,7 @@ from gametools.analysis.unavailable import Unavailable
 from gametools.errors import InputError, look_up, unknown
 from gametools.games.game import Game
 from gametools.games.stage_games import StageGames
-from gametools.report.figures import markov, summaries
+from gametools.report.figures import markov, state_space, summaries
 from gametools.report.figures.contests import learner_curves, score_dots
 from gametools.report.figures.learning_flow import basin_bars, flow_in_state
 from gametools.report.figures.one_game import selection, solutions
@@ -57,7 +57,13 @@ _FIGURES: dict[type, Figures] = {
         "dynamics": replicator_flow,
     },
     StageGames: {"counts": summaries.table_counts},
-    Run: _OF_RUNS | {"replay": replay_path},
+    Run: {
+        **_OF_RUNS,
+        "replay": replay_path,
+        "choices": partial(state_space.of_run, state_space.choice_map),
+        "values": partial(state_space.of_run, state_space.value_map),
+        "equilibria": partial(state_space.of_run, state_space.kind_map),
+    },
     NashResult: {"strategies": solutions.equilibrium_grid},
     NashResults: {"counts": summaries.nash_counts},
     CorrelatedEquilibrium: {"distribution": solutions.distribution_grid},
@@ -91,13 +97,15 @@ def plot(x: Any, kind: str | None = None, *, axes: Axes | None = None, **options
             `compare` returned.
         kind: Which figure, if `x` has several. A game has "payoffs" (the default),
             "best-responses", "region" and "dynamics". A run has "learning" (the default),
-            "returns", "lengths" and "replay". A comparison has "scores", "learning" and,
+            "returns", "lengths" and "replay"; and if its states are continuous, "choices",
+            "values" and "equilibria". A comparison has "scores", "learning" and,
             for a sweep, "phases".
         axes: Your own axes to draw in. For a window, pass `plt.gca()` and call `plt.show()`.
         options: `tol` for the marks of a game or the counts of a table. For the payoffs of more
             than two players, the two `players` to show and a joint action, `actions`, that fixes
             the rest. `scenario` for a comparison on several, and `learner` for its phases. For
             `learning_dynamics`, the `state` and two `players` to show, and a `run` to draw over it.
+            For continuous states, the two `coordinates`, `at` for the others, and the `player`.
 
     Returns:
         The `Figure`. A notebook shows it, and `savefig` writes it to a file.

@@ -7,11 +7,14 @@ import numpy as np
 
 from gametools.analysis.selection.outcomes import DECIDED
 from gametools.errors import InputError
+from gametools.games.bounds import point_text
 from gametools.games.spec import Spec
 from gametools.report.widgets.pictures import pictures_of
+from gametools.report.widgets.point_pictures import BoxPictures
 from gametools.report.widgets.scenes import Scene, scene_of
+from gametools.scenarios.continuous import BoxGame
 from gametools.scenarios.simple import SimpleWorld
-from gametools.simulation.play.replay import GreedyPath, greedy_path
+from gametools.simulation.play.replay import GreedyPath, Place, greedy_path
 from gametools.simulation.run import Run
 from gametools.text.labels import distinct_numbers
 from gametools.text.phrases import and_list, sentence
@@ -42,8 +45,11 @@ def replay_data(run: Run) -> dict[str, Any]:
     data |= {"board": None, "pictures": [], "caption": ""}
     if scene := scene_of(run.scenario):
         data |= _on_board(scene, steps, path, [situation for _, situation in places])
+    if run.regions:
+        data |= _at_points(run, steps, [place for _, place in places])
     if hasattr(run.scenario, "picture"):
-        data |= _pictured(run, steps, [_as_scenario_knows_it(path, *place) for place in places])
+        states = [_as_scenario_knows_it(path, *place) for place in places]
+        data |= _pictured(run.scenario, steps, states)
     return data | {"outcome": _outcome(spec, path, steps), "returns": _returns(spec, path)}
 
 
@@ -67,18 +73,32 @@ def _on_board(
     return {"board": board, "caption": scene.caption} | players
 
 
-def _as_scenario_knows_it(path: GreedyPath, key: int, situation: int | None) -> object:
+def _at_points(run: Run, steps: list[Step], places: Sequence[Place]) -> dict[str, Any]:
+    for step, place in zip(steps, places, strict=True):
+        step |= {"point": place.point, "where": point_text(place.point, run.spec.bounds)}
+    if not isinstance(run.scenario, BoxGame):
+        if steps[-1]["state"] is None:  # It may have ended, and then has no point.
+            steps[-1] |= {"point": None, "where": ""}
+        return {}
+    pictures = BoxPictures(run.scenario)
+    drawn = _pictured(pictures, steps, [place.point for place in places])
+    return drawn | {"caption": pictures.caption}
+
+
+def _as_scenario_knows_it(path: GreedyPath, key: int, situation: Any) -> object:
     """A `SimpleScenario`'s own state; or else the situation, or the key if there is none."""
+    if isinstance(situation, Place):
+        return situation.state
     world = getattr(path.world, "world", path.world)  # A plain world is inside its guard.
     if isinstance(world, SimpleWorld):
         return world.states.values[key]
     return key if situation is None else situation
 
 
-def _pictured(run: Run, steps: list[Step], states: Sequence[object]) -> dict[str, Any]:
+def _pictured(scenario: object, steps: list[Step], states: Sequence[object]) -> dict[str, Any]:
     """A fault in a picture must not cost the user their report, so the caption tells of it."""
     try:
-        pictures, places = pictures_of(run.scenario, states)
+        pictures, places = pictures_of(scenario, states)
     except InputError as error:
         return {"caption": f"There are no pictures. {error}"}
     for step, place in zip(steps, places, strict=False):

@@ -189,7 +189,7 @@ class GridGameScene(Scene):
 
 def _situation(step: PathStep) -> int:
     assert step.situation is not None  # Every scenario that has a scene is a Model.
-    return step.situation
+    return int(step.situation)
 
 
 def scene_of(scenario: object) -> Scene | None:

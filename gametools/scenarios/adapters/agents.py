@@ -12,9 +12,11 @@ import numpy as np
 from gametools.games.spec import CUT, ENDED, RUNNING, Spec
 from gametools.jit.fingerprints import fingerprint
 from gametools.scenarios.adapters.environment import WAIT, Environment, Turn
+from gametools.scenarios.adapters.points import PointRules, bounds_of, hashable_bounds
 from gametools.scenarios.adapters.source import Options, Source, copy_in_play, reseed_generators
 from gametools.scenarios.adapters.spaces import Choices
 from gametools.scenarios.adapters.world import ObservedRules, ObservedWorld
+from gametools.scenarios.simple import PointWorld
 from gametools.settings import Settings, setting
 from gametools.user_errors import BadAnswerError, UserCall, brief
 
@@ -107,14 +109,20 @@ class AgentsScenario(Settings, ABC):
     options: Any = setting("{}", "Keyword arguments for the environment")  # noqa: RUF009
     discount: float = setting(0.99, "Discount factor", within=(0, 1))
     max_steps: int = setting(1_000, "Episodes are cut here", within=(1, 10**9))
+    bounds: Any = setting(None, "For continuous states: (low, high) where the spaces have none")  # noqa: RUF009
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "options", Options.of(self.options))
         super().__post_init__()
+        object.__setattr__(self, "bounds", hashable_bounds(self.bounds))
 
     @abstractmethod
     def adapted(self, env: Any) -> AgentsEnvironment:
         """Raises `InputError` if `env` is not of this library's kind."""
+
+    @abstractmethod
+    def observation_spaces(self, env: AgentsEnvironment) -> Sequence[Any]:
+        """One for each agent."""
 
     @cached_property
     def name(self) -> str:
@@ -125,17 +133,24 @@ class AgentsScenario(Settings, ABC):
 
     @cached_property
     def spec(self) -> Spec:
-        env = self._fresh()
+        env, bounds = self._fresh(), None
+        if self.bounds is not None:
+            spaces = None if self.source.key else self.observation_spaces(env)
+            bounds = bounds_of(env.players, spaces, self.bounds)
         return Spec(
             actions=[list(map(brief, own)) for own in env.actions],
             players=env.players,
             discount=self.discount,
             max_steps=self.max_steps,
+            bounds=bounds,
         )
 
-    def start(self) -> ObservedWorld:
+    def start(self) -> ObservedWorld | PointWorld:
         env, key = self._fresh(), self.source.key
         by_number = key and (lambda player, observation: key(env.agents[player], observation))
+        if self.bounds is not None:
+            views = by_number or self.observation_spaces(env)
+            return PointWorld(PointRules(env, self.spec, views), env.author)
         rules = ObservedRules(env, self.spec, by_number)
         return ObservedWorld(rules, self.name, f"{self.name} can be played, but lists no rules.")
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from gametools.arrays import Bools
+from gametools.arrays import Bools, Floats
 
 WAIT = (0,)  # The legal actions of a player who is away, or whose turn it is not.
 
@@ -16,6 +16,7 @@ class Turn(NamedTuple):
     observations: tuple[Any, ...]  # As the library gives them. None for one who does not act.
     legal: tuple[tuple[int, ...], ...]
     key: int | None = None  # The one by which a run knows this state, where that was asked for.
+    point: Floats | None = None  # In its place, if the states are continuous.
 
 
 class Environment(Protocol):

@@ -31,8 +31,13 @@ class Gymnasium(AgentsScenario):
             )
         return Tupled(env, {f"agent_{number}": own for number, own in enumerate(spaces)})
 
+    def observation_spaces(self, env: AgentsEnvironment) -> Sequence[Any]:
+        return env.env.observation_space  # type: ignore[no-any-return]
 
-def from_gymnasium(env: Any, key: KeyHook | None = None, **options: Any) -> Gymnasium:
+
+def from_gymnasium(
+    env: Any, key: KeyHook | None = None, *, bounds: Any = None, **options: Any
+) -> Gymnasium:
     """A Gymnasium environment with a tuple of discrete action spaces, as a scenario.
 
     Args:
@@ -40,6 +45,8 @@ def from_gymnasium(env: Any, key: KeyHook | None = None, **options: Any) -> Gymn
             Each run gets a copy. Its agents are named "agent_0", "agent_1" and so on.
         key: A function `key(agent, observation)`, whose result the tables hold in place of the
             observation. Use it to round or summarise observations that are large or fractional.
+        bounds: For continuous states: `(low, high)` wherever the observation spaces have no limit,
+            or a list of those with one for each number observed. See docs/continuous.md.
         options: Keyword arguments for making the environment.
 
     Returns:
@@ -51,7 +58,7 @@ def from_gymnasium(env: Any, key: KeyHook | None = None, **options: Any) -> Gymn
         (6, 6)
     """
     origin = partial(_registered, env) if isinstance(env, str) else env
-    return Gymnasium(Source.of(origin, key), options)
+    return Gymnasium(Source.of(origin, key), options, bounds=bounds)
 
 
 class Tupled(AgentsEnvironment):

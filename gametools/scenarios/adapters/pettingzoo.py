@@ -27,8 +27,13 @@ class PettingZoo(AgentsScenario):
         kind = TurnBased if hasattr(env, "agent_iter") else Parallel
         return kind(env, {agent: env.action_space(agent) for agent in env.possible_agents})
 
+    def observation_spaces(self, env: AgentsEnvironment) -> Sequence[Any]:
+        return [env.env.observation_space(agent) for agent in env.agents]
 
-def from_pettingzoo(env: Any, key: KeyHook | None = None, **options: Any) -> PettingZoo:
+
+def from_pettingzoo(
+    env: Any, key: KeyHook | None = None, *, bounds: Any = None, **options: Any
+) -> PettingZoo:
     """A PettingZoo environment with discrete actions, as a scenario.
 
     It may be parallel or turn-based (AEC). In a turn-based one, each move is a step.
@@ -38,6 +43,8 @@ def from_pettingzoo(env: Any, key: KeyHook | None = None, **options: Any) -> Pet
             environment. Each run gets a copy.
         key: A function `key(agent, observation)`, whose result the tables hold in place of the
             observation. Use it to round or summarise observations that are large or fractional.
+        bounds: For continuous states: `(low, high)` wherever the observation spaces have no limit,
+            or a list of those with one for each number observed. See docs/continuous.md.
         options: Keyword arguments for making the environment.
 
     Returns:
@@ -49,7 +56,7 @@ def from_pettingzoo(env: Any, key: KeyHook | None = None, **options: Any) -> Pet
         (9, 9)
     """
     origin = partial(_registered, env) if isinstance(env, str) else env
-    return PettingZoo(Source.of(origin, key), options)
+    return PettingZoo(Source.of(origin, key), options, bounds=bounds)
 
 
 class Parallel(AgentsEnvironment):

@@ -21,7 +21,7 @@ from gametools.user_errors import BadAnswerError, brief
 MAX_OBSERVATION_SIZE = 1_024
 _KEY_ADVICE = (
     "Pass key=lambda agent, observation: ... to from_pettingzoo or from_gymnasium, to round or "
-    "summarise it."
+    "summarise it. Or take it as a continuous state, with the learner tbcl or the setting grid."
 )
 
 _log = logging.getLogger("gametools")

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from gametools.errors import InputError
-from gametools.games.spec import CUT, ENDED, RUNNING
+from gametools.games.bounds import corners, point_text
+from gametools.games.spec import CUT, ENDED, RUNNING, Spec
 from gametools.sampling import any_of
 from gametools.scenarios.api import Scenario
 from gametools.simulation.catalogue import checked_spec
@@ -24,8 +25,9 @@ ByAgent = dict[str, Any]
 class ScenarioEnv(ParallelEnv):  # type: ignore[misc]
     """An observation is {"observation": [a number for what the agent sees], "action_mask": ...}.
 
-    An action that the mask forbids is replaced by a random legal one, and the agent's info says
-    so. After termination, agents keep their last observation.
+    If the states are continuous, the observation is the point. An action that the mask forbids is
+    replaced by a random legal one, and the agent's info says so. After termination, agents keep
+    their last observation.
     """
 
     def __init__(self, name: str, scenario: Scenario, render_mode: str | None) -> None:
@@ -38,12 +40,12 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]
         counts = dict(zip(spec.players, spec.shape, strict=True))
         self.action_spaces = {agent: spaces.Discrete(count) for agent, count in counts.items()}
         self.observation_spaces = {
-            agent: spaces.Dict(observation=_key_space(), action_mask=spaces.MultiBinary(count))
+            agent: spaces.Dict(observation=_space(spec), action_mask=spaces.MultiBinary(count))
             for agent, count in counts.items()
         }
-        self.state_space = _key_space()
+        self.state_space = _space(spec)
         self._spec, self._steps = spec, np.zeros(1, np.int64)
-        self._world = start_world(scenario, self._steps)
+        self._world = start_world(scenario, self._steps, bounds=spec.bounds)
         self._rng = np.random.default_rng()
 
     def observation_space(self, agent: str) -> Any:
@@ -83,27 +85,36 @@ class ScenarioEnv(ParallelEnv):  # type: ignore[misc]
         return self._observations(), paid, terminated, truncated, infos
 
     def state(self) -> Any:
-        """The scenario's key for all that the agents observe together."""
+        """The scenario's key for all that the agents observe together, or its point."""
+        if self._spec.bounds:
+            return self._point.copy()
         return np.array([self._key], np.int64)
 
     def render(self) -> str | None:
+        if self.render_mode and self._spec.bounds:
+            return point_text(self._point.tolist(), self._spec.bounds)
         return self._world.describe(self._key) if self.render_mode else None
 
     def _look(self, key: int) -> None:
         self._key, self._own = key, np.full(len(self._spec.shape), key, np.int64)
         self._legal = self._spec.all_legal()
         self._world.observe(key, self._own, self._legal)
+        if self._spec.bounds:
+            self._point = np.zeros(len(self._spec.bounds))
+            self._world.point(self._point)  # type: ignore[attr-defined]
 
     def _observations(self) -> ByAgent:
         return {
             agent: {
-                "observation": self._own[[player]],
+                "observation": self.state() if self._spec.bounds else self._own[[player]],
                 "action_mask": self._legal[player, : self._spec.shape[player]].astype(np.int8),
             }
             for player, agent in enumerate(self.possible_agents)
         }
 
 
-def _key_space() -> Any:
+def _space(spec: Spec) -> Any:
+    if spec.bounds:
+        return spaces.Box(*corners(spec.bounds), dtype=np.float64)
     limits = np.iinfo(np.int64)
     return spaces.Box(limits.min, limits.max, (1,), np.int64)

@@ -11,7 +11,7 @@ from gametools.scenarios.adapters.environment import Environment, Turn
 from gametools.scenarios.adapters.openspiel import OpenSpiel
 from gametools.scenarios.adapters.world import ObservedWorld
 from gametools.scenarios.api import World
-from gametools.scenarios.simple import SimpleScenario
+from gametools.scenarios.simple import PointWorld, SimpleScenario
 from gametools.simulation.ground_truth import given_model
 from gametools.simulation.rules.simple import SimpleRules, turn_in
 from gametools.simulation.teams.guards import start_world
@@ -26,6 +26,8 @@ def environment_of(scenario: Any, spec: Spec, *, keyed: bool = False) -> Environ
     """
     if isinstance(scenario, SimpleScenario):
         return SimpleEnvironment(scenario, spec, keyed)
+    if spec.bounds and not hasattr(scenario, "environment"):
+        return PointEnvironment(scenario, spec)
     if not hasattr(scenario, "environment") or (keyed and given_model(scenario)):
         return WorldEnvironment(scenario, spec)
     environment: Environment = scenario.environment()
@@ -44,7 +46,7 @@ def turns_of(scenario: Any, spec: Spec, world: World | None) -> Callable[[int], 
 class _Keyed:
     """Another library's environment, whose turns get the keys of the scenario's own world."""
 
-    def __init__(self, env: Environment, world: ObservedWorld) -> None:
+    def __init__(self, env: Environment, world: ObservedWorld | PointWorld) -> None:
         self.env, self.world = env, world
         self.players, self.actions, self.author = env.players, env.actions, env.author
 
@@ -62,6 +64,9 @@ class _Keyed:
         return _Keyed(self.env.copy(), self.world)
 
     def _with_key(self, turn: Turn) -> Turn:
+        if isinstance(self.world, PointWorld):
+            rules: Any = self.world.rules
+            return turn._replace(point=self.world.point_of(rules.state_at(turn)))
         return turn._replace(key=self.world.key_at(self.env, turn))
 
 
@@ -109,6 +114,8 @@ class SimpleEnvironment(_OwnEnvironment):
 
     def turn(self, state: Any) -> Turn:
         """What the players have to go on in a state."""
+        if isinstance(self.world, PointWorld):
+            return turn_in(self.rules, state)._replace(point=self.world.point_of(state))
         return turn_in(
             self.rules, state, self.world.states.of(state, "step") if self.world else None
         )
@@ -118,7 +125,7 @@ class WorldEnvironment(_OwnEnvironment):
     """Players see the integer that the world's `observe` writes for each, or OpenSpiel's own."""
 
     def __init__(self, scenario: Any, spec: Spec) -> None:
-        self.world = start_world(scenario, np.zeros(1, np.int64))
+        self.world = start_world(scenario, np.zeros(1, np.int64), bounds=spec.bounds)
         super().__init__(scenario, spec)
         self._turns: dict[int, Turn] = {}
         self._shown = scenario.turn if isinstance(scenario, OpenSpiel) else None
@@ -148,3 +155,13 @@ class WorldEnvironment(_OwnEnvironment):
         shared = {id(table): table for table in tables if not table.flags.writeable}
         twin.world = copy.deepcopy(self.world, shared)
         return twin
+
+
+class PointEnvironment(WorldEnvironment):
+    """Every player sees the point, as an array."""
+
+    def turn(self, key: int) -> Turn:
+        world: Any = self.world
+        world.point(point := np.zeros(len(self.spec.bounds)))
+        legal = tuple(map(tuple, self.actions))
+        return Turn(tuple(point.copy() for _ in legal), legal, point=point)

@@ -18,6 +18,7 @@ from gametools.jit import compiled, kernel, native
 from gametools.jit.compile_time import worth_compiling
 from gametools.sampling import at_share
 from gametools.scenarios.api import World
+from gametools.simulation.play.points import point_play
 from gametools.simulation.rules.model import positions_in
 from gametools.simulation.run import Run, table_policy
 from gametools.simulation.teams.guards import start_team
@@ -159,6 +160,9 @@ def final_policy(run: Run) -> FinalPolicy:
     """The run's policy. If its team cannot be rebuilt, play is uniform where nothing was saved."""
     table, keys, visits = table_policy(run), run.keys, run.stage_games.state_visits
     assert visits is not None
+    if run.regions:  # Each seed has regions of its own, so the policy goes by the world's point.
+        policy, no_keys = keyed_policy(table, keys), Index.empty().holding(keys[:0])
+        return policy._replace(known=no_keys, unplayed=point_play(run.by_points, policy.joint_rows))
     if "unplayed/keys" in run.judged:
         keys = np.concatenate([keys, run.judged["unplayed/keys"]])
         own = np.concatenate([table.own, run.judged["unplayed/own"]])

@@ -16,6 +16,7 @@ from gametools.sampling import any_of, below
 from gametools.scenarios.api import Scenario, World
 from gametools.simulation.play.episodes import Fresh, Played, Seats, Trace, play
 from gametools.simulation.play.final_policy import FinalPolicy
+from gametools.simulation.play.points import keyed_for
 from gametools.simulation.teams.guards import start_world
 
 WRONG = 0.05  # An action that the policy takes less often than this is a slip.
@@ -60,7 +61,7 @@ class EpisodeSampler:
 
     def __init__(self, scenario: Scenario, spec: Spec, seed: int = 0, *, matches: int = 1) -> None:
         """Start a world. `matches` is about how often `play` will be called, for compiling."""
-        self.world = start_world(scenario, np.zeros(1, np.int64))
+        self.world = start_world(scenario, np.zeros(1, np.int64), bounds=spec.bounds)
         self.spec, self.rng, self.matches = spec, np.random.default_rng(seed), matches
         self.max_steps = min(spec.max_steps, LONGEST_PATH)
 
@@ -77,9 +78,10 @@ class EpisodeSampler:
         slips = Slips.of(self.spec, np.full(episodes, -1) if slip_at is None else slip_at, self.rng)
         steps, self.matches = self.matches * episodes * self.max_steps, 1  # They are counted once.
         seats, trace = Seats.of(first, second), trace or Trace.of(0, len(self.spec.shape))
-        large = worth_compiling("matches", steps, self.world, first, seats.second)
+        world = keyed_for(first.unplayed, self.world, self.spec)
+        large = worth_compiling("matches", steps, world, first, seats.second)
         course = Fresh(self.rng, self.max_steps)
-        return play(self.world, course, seats, slips, trace, episodes, compiles=large)
+        return play(world, course, seats, slips, trace, episodes, compiles=large)
 
     def cut_in(self, played: Played) -> int | None:
         """The step at which some of these were stopped before the scenario's own cut, if any."""

@@ -1,7 +1,8 @@
 """One episode of a finished run's policy, step by step."""
 
+import copy
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -9,9 +10,13 @@ from numpy.random import Generator
 from gametools.arrays import Floats, Ints
 from gametools.sampling import any_of, draw
 from gametools.scenarios.api import World
+from gametools.scenarios.continuous import BoxWorld
+from gametools.scenarios.simple import PointWorld
 from gametools.simulation.play.episodes import play
 from gametools.simulation.play.final_policy import FinalPolicy, final_policy
 from gametools.simulation.play.matches import LONGEST_PATH, Slips
+from gametools.simulation.play.points import keyed_for
+from gametools.simulation.region_world import RegionWorld
 from gametools.simulation.run import Run, scenario_of
 from gametools.simulation.teams.guards import start_world
 
@@ -21,15 +26,28 @@ class PathStep(NamedTuple):
 
     key: int
     state: int | None  # None if the run never played here.
-    situation: int | None  # The whole state, if the scenario is a Model.
+    situation: Any  # The whole state, if the scenario is a Model. A `Place`, if it is continuous.
     actions: tuple[int, ...]
     rewards: tuple[float, ...]
+
+
+class Place(NamedTuple):
+    """A continuous state."""
+
+    point: list[float]  # Where an episode has ended, only a built-in scenario is asked for it.
+    state: Any  # A `SimpleScenario`'s own, or else the point.
+
+    @staticmethod
+    def of(world: RegionWorld) -> "Place":
+        inner = getattr(world.world, "world", world.world)  # A plain world is inside its guard.
+        point = (inner.x if isinstance(inner, BoxWorld) else world.here).tolist()
+        return Place(point, copy.deepcopy(inner.state) if isinstance(inner, PointWorld) else point)
 
 
 class GreedyPath(NamedTuple):
     moments: list[PathStep]
     last_key: int
-    last_situation: int | None
+    last_situation: Any
     ended: bool
     world: World  # It has met every key of the path.
 
@@ -40,9 +58,10 @@ def greedy_path(run: Run, seed: int = 0, *, draw_below: float = 0) -> GreedyPath
     Where the likeliest choice has a chance below `draw_below`, it is drawn from the policy instead.
     """
     rng, players = np.random.default_rng(seed), len(run.spec.shape)
-    world = start_world(scenario_of(run), steps := np.zeros(1, np.int64))
+    world = start_world(scenario_of(run), steps := np.zeros(1, np.int64), bounds=run.spec.bounds)
     path = _Path(run, steps, rng, [])
     seats = _Likeliest(final_policy(run), draw_below, rng, *np.ones((2, players)))
+    world = keyed_for(seats.policy.unplayed, world, run.spec)
     no_slips = Slips.of(run.spec, np.full(1, -1), rng)
     ended = bool(play(world, path, seats, no_slips, path, 1, compiles=False).ended[0])
     return GreedyPath(path.moments, path.last_key, path.situation(world), ended, world)
@@ -67,7 +86,9 @@ class _Path:
     def begin(self, world: World, episode: int) -> int:
         return world.reset(self.rng)
 
-    def situation(self, world: World) -> int | None:
+    def situation(self, world: World) -> Any:
+        if isinstance(world, RegionWorld):
+            return Place.of(world)
         return world.situation() if hasattr(world, "situation") else None
 
     def share(self, episode: int, step: int, seat: int) -> float:

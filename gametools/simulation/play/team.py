@@ -32,6 +32,7 @@ from gametools.simulation.play.final_policy import (
     table_at,
     tabulated,
 )
+from gametools.simulation.play.points import Standing
 from gametools.simulation.rules.model import positions_in, with_optional_methods
 from gametools.simulation.rules.whole_game import WholeGame
 from gametools.simulation.run import Run, table_policy
@@ -70,12 +71,12 @@ class Team:
         """These players' probabilities; and those of all joint actions, if they draw together."""
         if self.keyed is None:
             return [self.players[k].chances(turn.observations[k], turn.legal[k]) for k in seats], ()
-        assert turn.key is not None
-        if not (known := self._known.get(turn.key)):
-            (policy := self.keyed).look(env.world, turn.key)
+        if turn.key is None or not (known := self._known.get(turn.key)):
+            world: Any = env.world if turn.point is None else Standing(turn.point)
+            (policy := self.keyed).look(world, turn.key or 0)
             rows = zip(policy.own.tolist(), policy.counts.tolist(), strict=True)
             known = [tuple(row[:count]) for row, count in rows], tuple(policy.joint.tolist())
-            if len(self._known) < _MOST_REMEMBERED:
+            if turn.key is not None and len(self._known) < _MOST_REMEMBERED:
                 self._known[turn.key] = known
         return [known[0][k] for k in seats], known[1]
 
@@ -92,6 +93,8 @@ def team_of(
     model = given_model(scenario)
     if isinstance(given, Run):
         _check_actions(given, spec.shape)
+        if given.spec.bounds != spec.bounds:
+            raise InputError("The run learned within other bounds than this scenario's.")
         if _shares_keys(given, model):
             return Team(keyed=final_policy(given), run=given)
     if is_whole(given):

@@ -9,7 +9,7 @@ from gametools.games.spec import CUT, ENDED, RUNNING, Episodes, Spec
 from gametools.jit import compiled
 from gametools.tables.index import Index
 
-_FIRST_EPISODES = 1_000  # So that a short run never stops to grow its log.
+_FIRST_EPISODES = 30_000  # So that a short run never stops to grow its log.
 
 
 @compiled
@@ -25,8 +25,9 @@ class EpisodeLog(NamedTuple):
 
     @staticmethod
     def empty(spec: Spec) -> "EpisodeLog":
+        spare = min(spec.length, _FIRST_EPISODES)
         return EpisodeLog(
-            episodes=Index.empty().holding(np.zeros(1, np.int64), spare=_FIRST_EPISODES),
+            episodes=Index.empty().holding(np.zeros(1, np.int64), spare),
             lengths=np.zeros(1, np.int64),
             ended=np.zeros(1, bool),
             returns=np.zeros((1, len(spec.shape))),

@@ -98,7 +98,8 @@ class Timeline(NamedTuple):
         Noise cancels, and values that are spreading out from a reward all grow.
         """
         sizes, visits = _first_values(seen, team)
-        before, steps = self.late_sizes[: len(sizes)], visits - self.late_visits[: len(sizes)]
+        before = self.late_sizes[: len(sizes)]
+        steps = np.maximum(visits - self.late_visits[: len(sizes)], 0)  # A split halves visits.
         larger = np.maximum(sizes, before)
         steps, growth = steps * (larger > 0), (sizes - before) / np.where(larger > 0, larger, 1)
         # Not `@`: BLAS would share it among threads, which changes its bits and keeps them busy.

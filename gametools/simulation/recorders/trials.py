@@ -65,8 +65,7 @@ class Trials(NamedTuple):
     @staticmethod
     def of(setup: Setup) -> "Trials":
         spec, players = setup.spec, len(setup.spec.shape)
-        most_steps = spec.length * (1 if spec.unit == "steps" else spec.max_steps)
-        if (count := most_steps // spec.trial_every) > MAX_TRIALS:
+        if (count := spec.most_steps // spec.trial_every) > MAX_TRIALS:
             raise InputError(f"{count:,} trials are past the limit of {MAX_TRIALS:,}.")
         greedy: IndependentDraw | JointDraw
         greedy = IndependentDraw(np.zeros((_SLOTS, *spec.action_table)))

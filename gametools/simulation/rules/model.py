@@ -48,6 +48,11 @@ class Rules:
     """A scenario's rules, which are read from a copy of its world."""
 
     def __init__(self, scenario: Scenario) -> None:
+        if scenario.spec.bounds:
+            raise NoRulesError(
+                "The states are continuous, and a region of them is no Markov state, so they can "
+                "be judged only by play, as an estimate."
+            )
         world: Any = copy.deepcopy(scenario).start()
         if type(world) is SimpleWorld:
             world = SimpleRules(world.rules, world.author)

@@ -21,11 +21,12 @@ from gametools.scenarios.adapters.openspiel import OpenSpiel, reloaded
 from gametools.scenarios.api import Scenario
 from gametools.scenarios.simple import SimpleScenario
 from gametools.settings import configure, settings_of
-from gametools.simulation.catalogue import built_in, checked_spec, find
+from gametools.simulation.catalogue import built_in, checked_spec, find, with_points
 from gametools.simulation.storage.npz import PackedArrays, prefixed, under, unpack_arrays
 from gametools.simulation.storage.renamed import rebuilt
 from gametools.simulation.storage.run_folder import ARRAYS, FORMAT, RunFiles, read_judged, read_run
 from gametools.simulation.storage.settings import decode_settings, encode_settings
+from gametools.tables.regions import regions_of
 from gametools.user_errors import UserCall
 
 # Naming a state takes Python's time, so past this a built-in scenario is left to do it on demand.
@@ -56,6 +57,10 @@ def encode_run(run: Mapping[str, Any]) -> RunFiles:
     description |= {"spec": asdict(run["spec"]), "settings": {}, "built_in": {}}
     if not run["spec"].continuing:  # Format 1 has this key only where it is true.
         del description["spec"]["continuing"]
+    if not run["spec"].bounds:  # Format 2 adds only these, so earlier releases can read the rest.
+        description["format"] = 1
+        for name in "bounds", "grid", "tree":
+            del description["spec"][name]
     arrays = {"keys": run["keys"], "policy": run["policy"]}
     arrays |= prefixed("episodes", run["episodes"]._asdict())
     arrays |= prefixed("trials", run["trials"]._asdict() if run["trials"] else {})
@@ -69,7 +74,8 @@ def encode_run(run: Mapping[str, Any]) -> RunFiles:
         description["built_in"][kind] = can_be_rebuilt(kind, run[f"{kind}_name"], run[kind])
     if isinstance(run["scenario"], OpenSpiel) and (model := run["scenario"].model):
         description["openspiel"] = model.content_hash
-    if not description["built_in"]["scenario"] or len(run["keys"]) <= MOST_NAMED_STATES:
+    needs_names = not description["built_in"]["scenario"] or len(run["keys"]) <= MOST_NAMED_STATES
+    if needs_names and not run["spec"].bounds:
         names = json.dumps(list(games.states or ()))
         arrays["state_names"] = np.frombuffer(names.encode(), np.uint8)
     return RunFiles.of(description, arrays)
@@ -104,6 +110,7 @@ def _given_again(wanted: object, run: Mapping[str, Any]) -> Scenario:
         own = settings_of(scenario)
         plain = {key for key, value in own.items() if isinstance(value, str | int | float | None)}
         scenario = configure(scenario, {key: saved[key] for key in plain & set(saved)})
+    scenario = with_points(scenario, saved.get("bounds"))
     now = encode_settings(settings_of(scenario))[0]
     for key, value in encode_settings(saved)[0].items():
         if key in now and now[key] != value and " at 0x" not in str(value):  # An address differs.
@@ -112,8 +119,12 @@ def _given_again(wanted: object, run: Mapping[str, Any]) -> Scenario:
                 "Pass an instance with the run's settings."
             )
     if not _same_game(own_spec := checked_spec(scenario), spec) or own_spec.actions != spec.actions:
-        raise InputError(f"{name} has other actions or another discount than the run learned.")
-    if name != run["scenario_name"] and _starts_elsewhere(scenario, run["keys"]):
+        raise InputError(f"{name} has other actions, discount or bounds than the run learned.")
+    if (
+        name != run["scenario_name"]
+        and not spec.bounds
+        and _starts_elsewhere(scenario, run["keys"])
+    ):
         raise InputError(
             f"The run learned {run['scenario_name']}, and played none of the states in which "
             f"{name} starts."
@@ -147,7 +158,10 @@ def _decode(description: dict[str, Any], arrays: dict[str, Array]) -> dict[str, 
         objects["scenario"] = None  # Its rules have changed. What was learned can still be read.
     if "openspiel" in description:
         objects["scenario"] = reloaded(settings["scenario"], description["openspiel"])
-    names = _state_names(arrays, objects["scenario"])
+    regions = regions_of(spec, under("records", arrays), keys)
+    if regions and not ((keys >= 0) & (keys < regions.count)).all():
+        raise InputError("it has states outside its regions")
+    names = StateNames(keys, regions.name) if regions else _state_names(arrays, objects["scenario"])
     store = checked_store(under("games", arrays), spec.shape)
     check_saved_array(arrays, "keys", np.int64, len(store))
     check_saved_array(arrays, "policy", np.float64, len(store), *spec.action_table)
@@ -171,7 +185,7 @@ def _decode(description: dict[str, Any], arrays: dict[str, Array]) -> dict[str, 
 
 
 def _same_game(now: Spec, then: Spec) -> bool:
-    return (now.shape, now.discount) == (then.shape, then.discount)
+    return (now.shape, now.discount, now.bounds) == (then.shape, then.discount, then.bounds)
 
 
 def _state_names(arrays: dict[str, Array], scenario: Scenario | None) -> Sequence[str]:

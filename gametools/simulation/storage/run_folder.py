@@ -29,7 +29,7 @@ from gametools.simulation.storage.npz import (
     write_arrays,
 )
 
-FORMAT = 1
+FORMAT = 2  # It adds continuous states to format 1.
 DESCRIPTION, ARRAYS, JUDGED = "run.json", "arrays.npz", "judged.npz"
 _OF_RUN = "arrays_sha256"
 

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gametools.arrays import Bools, Floats, Ints
+from gametools.games.bounds import Coordinate, fault_in
 from gametools.games.spec import Spec
 from gametools.jit import marks
 from gametools.jit.native import unmark_if_edited
@@ -44,14 +45,22 @@ def start_team(
     return GuardedTeam(team) if guard_compiled or type(team) not in marks.classes else team
 
 
-def start_world(scenario: Scenario, steps: Ints, guard_compiled: bool = False) -> World:
-    """A new world, which is guarded if it is plain Python. `steps` counts those of the run."""
+def start_world(
+    scenario: Scenario,
+    steps: Ints,
+    guard_compiled: bool = False,
+    bounds: Sequence[Coordinate] | None = None,
+) -> World:
+    """A new world, which is guarded if it is plain Python. `steps` counts those of the run.
+
+    With `bounds`, it must have points, and a guard holds it to them.
+    """
     with UserCall(scenario, "start", BEFORE_FIRST_STEP):
         world = copy.deepcopy(scenario).start()
-        _require(world, "world", ("reset", "step"))
+        _require(world, "world", ("reset", "step", "point") if bounds else ("reset", "step"))
     unmark_if_edited(world)
     if guard_compiled or type(world) not in marks.classes:
-        return GuardedWorld(world, steps)
+        return GuardedWorld(world, steps, bounds)
     return world
 
 
@@ -108,8 +117,8 @@ class GuardedTeam(NamedTuple):
 class GuardedWorld:
     """It also stands in for `observe` and `describe`, which a plain world may leave out."""
 
-    def __init__(self, world: Any, steps: Ints) -> None:
-        self.world, self.steps = world, steps
+    def __init__(self, world: Any, steps: Ints, bounds: Sequence[Coordinate] | None = None) -> None:
+        self.world, self.steps, self.bounds = world, steps, bounds
 
     def __getattr__(self, name: str) -> Any:
         if name in ("chances", "resolve", "situation", "enter", "starts"):
@@ -139,6 +148,16 @@ class GuardedWorld:
             return answer
         except Exception:
             with _user_call(self.world, "step", self.steps[0] + 1):
+                raise
+
+    def point(self, out: Floats) -> None:
+        try:
+            self.world.point(given := np.full_like(out, np.nan))
+            if self.bounds and (fault := fault_in(given.tolist(), self.bounds)):
+                raise BadAnswerError(f"gave a point with {fault}.")
+            out[:] = given
+        except Exception:
+            with _user_call(self.world, "point", self.steps[0] + 1):
                 raise
 
     def observe(self, key: int, own: Ints, legal: Bools) -> None:
