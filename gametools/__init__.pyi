@@ -1,5 +1,6 @@
 from .analysis.analyze import analyze as analyze
 from .analysis.audit import audit as audit
+from .analysis.audit_training import audit_training as audit_training
 from .analysis.convergence import convergence as convergence
 from .analysis.dynamics.flows import learning_dynamics as learning_dynamics
 from .analysis.dynamics.stability import stochastically_stable as stochastically_stable
@@ -34,6 +35,7 @@ from .formats.table_files import write_stage_games as write_stage_games
 from .games.classics import classic as classic
 from .games.game import Game as Game
 from .games.markov import MarkovGame as MarkovGame
+from .games.policy.given import Policy as Policy
 from .games.repeated import repeated as repeated
 from .games.spec import CUT as CUT
 from .games.spec import Spec as Spec
@@ -81,6 +83,7 @@ from .studies.compare import compare as compare
 from .studies.comparison import Comparison as Comparison
 from .studies.comparison import load_comparison as load_comparison
 from .studies.entries import Entry as Entry
+from .studies.meta.cross_play import cross_play as cross_play
 from .studies.meta.meta_game import meta_game as meta_game
 
 __version__: str

@@ -56,6 +56,7 @@ class Examined(NamedTuple):
     cells: CellValues | None  # None if only single switches could be afforded.
     note: str = ""  # How the figures were sampled, if they were.
     tried: SwitchValues | None = None  # Where switches were sampled for themselves.
+    by_visit: Sequence[Floats] = ()  # Then each state's (visits, players, max_actions) values too.
 
     def switches(self) -> SwitchValues:
         if self.tried or not self.cells:

@@ -1,6 +1,5 @@
-"""The table of an audit's `states`: each player's best single switch, beside their own values."""
+"""The table of an audit's `states`: each player's best single switch."""
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,8 @@ import pandas as pd
 from gametools.analysis.cells import Examined
 from gametools.analysis.selection.outcomes import DECIDED
 from gametools.arrays import Floats, Ints
-from gametools.games.policy.players import Values
 from gametools.games.policy.table import by_player
 from gametools.games.spec import Spec
-from gametools.scenarios.adapters.environment import Turn
 from gametools.solvers.negligible import beyond_rounding, regrets_that_matter
 
 _COLUMNS = [
@@ -34,10 +31,10 @@ def switch_table(
     examined: Examined,
     numbers: Ints,
     weights: Floats,
-    beliefs: Sequence[Values | None],
-    turn_at: Callable[[int], Turn],
 ) -> pd.DataFrame:
     """A row for each state and each player who has a choice there."""
+    if not len(numbers):
+        return pd.DataFrame(columns=_COLUMNS)
     switches, policy, rows = examined.switches(), examined.policy, []
     clear = switches.regrets
     if examined.cells:
@@ -69,21 +66,5 @@ def switch_table(
             "margin": margins[best],
             "clear": bool(clear[here]),
         }
-        if beliefs and (own := beliefs[player]):
-            turn = turn_at(int(examined.keys[place]))
-            legal = np.array(turn.legal[player])
-            believed = own(turn.observations[player], turn.legal[player])[legal]
-            favoured = legal[believed == believed.max()]
-            first = favoured[values[favoured].argmin()]
-            losses = beyond_rounding(values - values[first], np.abs(values) + abs(values[first]))[
-                legal
-            ]
-            row |= {
-                "believed_value": chances[legal] @ believed,
-                "believed_best": names[first],
-                "belief_costs": losses.max(
-                    where=losses > margins[legal] + margins[first], initial=0
-                ),
-            }
         rows.append(row)
-    return pd.DataFrame(rows, columns=None if rows else _COLUMNS)
+    return pd.DataFrame(rows, columns=_COLUMNS)

@@ -36,15 +36,21 @@ def command(
         typer.Option("--set", metavar="NAME=VALUE", help="A setting, such as discount=0.9."),
     ] = None,
     rules: Annotated[bool, typer.Option(help="Be exact where the rules fit in tables.")] = True,
-    memoryless: Annotated[
-        bool, typer.Option("--memoryless", help="The functions may draw, but remember nothing.")
-    ] = False,
+    players: Annotated[
+        list[str] | None,
+        typer.Option("--player", metavar="NAME", help="Seek a response only for these players."),
+    ] = None,
+    rewards: Annotated[
+        str, typer.Option(help="Count each player's own, their sum or their mean.")
+    ] = "own",
+    states: Annotated[int | None, typer.Option(min=0, help="How many states to examine.")] = None,
     out: Annotated[Path, typer.Option(help="The page to write.")] = Path("audit.html"),
     json: JsonFlag = False,
 ) -> None:
     """Test whether any player gains by leaving their policy, and write a report."""
     from gametools.analysis.audit import audit
     from gametools.analysis.unavailable import Unavailable
+    from gametools.games.policy.observations import observation_lines
     from gametools.report.page import write_report
 
     if out.suffix.lower() not in (".html", ".htm"):
@@ -56,15 +62,17 @@ def command(
         raise InputError(f"{taken[0]} is no setting of the scenario. See gametools audit --help.")
     # What a user's own code prints must not end up among the JSON.
     with redirect_stdout(sys.stderr if json else sys.stdout):
-        players, beliefs = _loaded(policies), _loaded(values)
+        team, beliefs = _loaded(policies), _loaded(values)
         found = audit(
             scenario,
-            players,
+            team,
             seed,
             values=beliefs,
             budget=budget,
             use_rules=rules,
-            memoryless=memoryless,
+            players=players or None,
+            rewards=rewards,  # type: ignore[arg-type]
+            states=states,
             **settings,
         )
     if not json:  # Before the page, so that a path that cannot be written loses nothing.
@@ -82,6 +90,9 @@ def command(
         "diagnostics": found.summary(),
         "exploitability": found.exploitability.summary(),
         "gains": found.gains.reset_index(),
+        "situations": found.situations.drop(columns="observation").assign(
+            shown=found.situations["shown"].map(observation_lines)
+        ),
         "states": None if isinstance(found.states, Unavailable) else found.states,
     }
     print_json(about | results)
@@ -89,7 +100,7 @@ def command(
 
 def _loaded(references: list[str] | None) -> Any:
     """One reference may stand for every player, or name a list or a dict with one for each."""
-    from gametools.games.policy.players import table_row
+    from gametools.games.policy.calls import table_row
 
     if not references:
         return None

@@ -224,9 +224,7 @@ def test_a_player_is_not_credited_with_what_they_cannot_see():
 
 def test_a_policy_that_draws_for_itself_is_never_taken_for_a_fixed_one():
     luck = random.Random(0)
-    audit = gt.audit(
-        "matching-pennies", lambda seen: luck.randrange(2), budget=2_000, memoryless=True
-    )
+    audit = gt.audit("matching-pennies", gt.Policy(lambda seen: luck.randrange(2)), budget=2_000)
     assert audit.exploitability.verdict == "open" and not audit.states["clear"].any()
     assert "draws its own random numbers" in said(audit)
 

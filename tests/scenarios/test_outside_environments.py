@@ -290,7 +290,8 @@ def test_a_run_in_tables_is_paid_as_played_and_judged_exactly():
 def test_a_game_without_tables_is_still_played(text, settings, reason):
     scenario = gt.from_openspiel(text, **settings)
     run = gt.simulate(scenario, "independent-q", steps=40)
-    assert reason in gt.exploitability(run).note
+    found = gt.exploitability(run)
+    assert reason in found.note if found.kind == "estimate" else "whole tree" in found.note
     with pytest.raises(gt.InputError, match=reason):
         gt.markov_game(scenario)
 

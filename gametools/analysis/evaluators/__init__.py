@@ -17,11 +17,14 @@ from gametools.analysis.evaluators.played import PlayedEvaluator
 from gametools.analysis.evaluators.rolled_out import RolledOutEvaluator
 from gametools.analysis.evaluators.saved import SavedEvaluator, saved_tables
 from gametools.analysis.evaluators.solved import SolvedEvaluator
+from gametools.analysis.evaluators.walked import WalkedEvaluator
 from gametools.analysis.gains.result import Exploitability, Measured, leading_player
 from gametools.arrays import Ints
 from gametools.errors import NoAnswerError
-from gametools.games.policy.players import OwnDrawsError
+from gametools.games.policy.players import UnlistedPolicyError
 from gametools.games.spec import MAX_JOINT_ACTIONS
+from gametools.scenarios.adapters.continuous_actions import WithOtherActions
+from gametools.scenarios.adapters.openspiel import OpenSpiel
 from gametools.simulation.ground_truth import TooManyStatesError, given_model, whole_game
 from gametools.simulation.play.final_policy import FinalPolicy
 from gametools.simulation.rules.model import Rules
@@ -40,13 +43,16 @@ def evaluator_of(case: Case, effort: Effort | None = None) -> Evaluator:
         return saved
     if not effort.use_rules or prod(case.spec.shape) > MAX_JOINT_ACTIONS:
         return PlayedEvaluator(case, effort, "The rules were not used.")
+    if isinstance(case.scenario, WithOtherActions):
+        return PlayedEvaluator(case, effort, "A deviator had only a few continuous actions to try.")
     try:
         if isinstance(found := _by_rules(case, effort), SolvedEvaluator):
             found.play  # noqa: B018  A cut may be too far off to count exactly.
         return found
-    except (NoRulesError, OwnDrawsError, TooLongError, TooManyStatesError) as reason:
+    except (NoRulesError, UnlistedPolicyError, TooLongError, TooManyStatesError) as reason:
         why_no_rules = str(reason)
-    return PlayedEvaluator(case, effort, why_no_rules)
+    kind = WalkedEvaluator if isinstance(case.scenario, OpenSpiel) else PlayedEvaluator
+    return kind(case, effort, why_no_rules)
 
 
 def solved_evaluator(case: Case, purpose: str) -> SolvedEvaluator:
@@ -62,14 +68,24 @@ def solved_evaluator(case: Case, purpose: str) -> SolvedEvaluator:
 
 
 def gains_in_own_view(
-    informed: Exploitability, unsure: list[int], played: PlayedEvaluator
+    informed: Exploitability, unsure: list[int], found: Exploitability
 ) -> Exploitability:
-    """For players who see only part of the state, an informed gain is only an upper limit."""
-    found, is_unsure = played.gains_of(unsure), np.isin(range(len(informed.players)), unsure)
+    """For players who see only part of the state, an informed gain is only an upper limit.
+
+    What play has `found` for them is the lower one. It has also measured any responses given.
+    """
+    is_unsure = np.isin(range(len(informed.players)), unsure)
     assert found.measured is not None
     lower = np.where(is_unsure, np.minimum(found.lower, informed.upper), informed.lower)
     known = informed.measured or Measured.exactly(informed.lower)
-    measured = np.where(is_unsure, found.measured, known)
+    measured = Measured(*np.where(is_unsure, found.measured, known))._replace(
+        value_margin=known.value_margin,
+        informed=informed.lower,
+        given=found.measured.given,
+        given_margin=found.measured.given_margin,
+    )
+    if not unsure:
+        return replace(informed, measured=measured, steps=found.steps)
     leader = found if is_unsure[leading_player(lower, informed.negligible)] else informed
     return replace(
         found,
@@ -79,7 +95,7 @@ def gains_in_own_view(
         value=informed.value,
         negligible=informed.negligible,
         deviation=leader.deviation,
-        measured=Measured(*measured),
+        measured=measured,
     )
 
 
@@ -88,6 +104,8 @@ def _saved(case: Case) -> Evaluator | None:
     run = case.run
     assert run is not None
     is_its_own = case.scenario is run.scenario and case.spec == run.spec and case.horizon is None
+    if case.pooled:
+        return None
     if "gains/json" in run.judged and is_its_own and (run.scenario is None or case.team.is_partial):
         return SavedEvaluator(run.spec, run.judged)
     if case.scenario is None and (whole := saved_tables(run.judged)):
@@ -103,11 +121,16 @@ def _by_rules(case: Case, effort: Effort) -> Evaluator:
     try:
         least = len(case.run.keys) if case.run and case.scenario is case.run.scenario else 0
         whole = whole_game(
-            case.scenario, effort.max_states, least, spec=case.spec, may_sample=bool(keyed)
+            case.scenario,
+            effort.max_states,
+            least,
+            spec=case.spec,
+            may_sample=bool(keyed) and not case.pooled,
         )
+        whole = whole.pooled(case.pooled) if case.pooled else whole
         found, world = SolvedEvaluator(case, whole), whole.world
     except TooManyStatesError:
-        if not keyed or case.horizon or given_model(case.scenario):
+        if not keyed or case.horizon or case.pooled or given_model(case.scenario):
             raise
         found = RolledOutEvaluator(case, Rules(case.scenario), effort.budget)
         world = found.rules.world

@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 from gametools.analysis.cells import Afterwards, Examined, Visits
 from gametools.analysis.gains.result import Exploitability
+from gametools.analysis.responses.found import Found
 from gametools.arrays import Bools, Ints
+from gametools.errors import NoAnswerError
 from gametools.games.spec import Spec
 from gametools.scenarios.adapters.environment import Turn
 
@@ -60,3 +62,7 @@ class Evaluator(ABC):
 
     def retrace(self, keys: Ints, played: Callable[[Ints], Bools]) -> None:  # noqa: B027
         """Find ways into states off the policy's route, along the cells `played` at each key."""
+
+    def response(self, player: int) -> Found | None:
+        """The response behind the player's gain, or None if keeping their policy is the best."""
+        raise NoAnswerError("The search by the rules keeps no response. Pass use_rules=False.")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,11 @@ import numpy as np
 from gametools.errors import InputError
 from gametools.games.markov import MarkovGame
 from gametools.games.policy import for_each_player, with_rows
-from gametools.games.policy.players import Values
+from gametools.games.policy.players import Player, Values
 from gametools.games.spec import Spec
 from gametools.games.stage_games import StageGames
 from gametools.progress import Show
+from gametools.scenarios.adapters.continuous_actions import with_other_actions
 from gametools.settings import as_number, configure, setting_fields, settings_of
 from gametools.simulation.catalogue import find, spec_of_any_size, with_points
 from gametools.simulation.ground_truth import given_model, state_limit
@@ -31,10 +32,15 @@ class Effort:
     seed: int = 0
     use_rules: bool = True
     progress: bool | Show | None = True
+    players: tuple[int, ...] | None = None  # Those to search for, if not all.
+    responses: Mapping[int, Player] = field(default_factory=dict)  # The user's own.
+    states: int | None = None  # How many to examine.
 
     def __post_init__(self) -> None:
         state_limit(1, self.max_states)
         object.__setattr__(self, "seed", as_number("seed", self.seed, int, within=(0, math.inf)))
+        if self.states is not None:
+            object.__setattr__(self, "states", as_number("states", self.states, int, (0, 100_000)))
         if self.budget is not None:
             budget = as_number("budget, in steps,", self.budget, int, within=(1_000, math.inf))
             object.__setattr__(self, "budget", budget)
@@ -48,6 +54,7 @@ class Case:
         scenario: None for a loaded run that lacks it.
         horizon: The cut that the user asked to be counted.
         beliefs: Each player's own values, where those were given.
+        pooled: If given, each player is paid this multiple of the sum of all rewards.
     """
 
     name: str
@@ -56,6 +63,7 @@ class Case:
     team: Team
     horizon: int | None = None
     beliefs: Sequence[Values | None] = ()
+    pooled: float | None = None
 
     @property
     def run(self) -> Run | None:
@@ -68,7 +76,7 @@ def case_of(
     settings: Mapping[str, Any] | None = None,
     *,
     values: Any = None,
-    may_draw: bool = False,
+    actions: Any = None,
 ) -> Case:
     """From a run alone, or from a scenario with its `settings` and a policy in any form."""
     settings = {key.replace("-", "_"): value for key, value in (settings or {}).items()}
@@ -91,6 +99,7 @@ def case_of(
         _, scenario, spec = configured(given, settings)
     if isinstance(policy, Run):
         check_run("The run", policy, subject, scenario, settings)
+    scenario, spec = with_other_actions(scenario, spec, actions)
     model, beliefs = given_model(scenario), []
     for player, own in enumerate(for_each_player(values, spec.players, "values")):
         own = (
@@ -99,9 +108,9 @@ def case_of(
             else own
         )
         beliefs.append(
-            None if own is None else Values(own, spec.players[player], spec.shape[player], may_draw)
+            None if own is None else Values(own, spec.players[player], spec.shape[player])
         )
-    team = team_of(policy, scenario, spec, values=beliefs, may_draw=may_draw)
+    team = team_of(policy, scenario, spec, values=beliefs)
     horizon = (
         as_number("max_steps", settings["max_steps"], int) if "max_steps" in settings else None
     )

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from gametools.analysis.cells import Afterwards, CellValues, Examined, SwitchValues, Visits
 from gametools.analysis.evaluators.base import Evaluator
 from gametools.analysis.evaluators.case import Case, Effort
-from gametools.analysis.evaluators.played_cells import PlayedStates, played_states
+from gametools.analysis.evaluators.played_cells import PlayedStates, played_states, steps_for_each
 from gametools.analysis.gains.result import Exploitability
+from gametools.analysis.responses.found import Found
 from gametools.analysis.responses.measured import gains_by_play, least_budget
 from gametools.arrays import Ints
 from gametools.games.spec import MAX_LENGTH
@@ -20,12 +21,13 @@ from gametools.scenarios.adapters.environment import Turn
 from gametools.simulation.ground_truth import given_model
 from gametools.simulation.play.arena import Arena
 from gametools.simulation.play.team import environment_for
-from gametools.simulation.play.usual import UsualPlay
+from gametools.simulation.play.usual import NoStatesError, UsualPlay
 from gametools.text.words import listed
 
 BUDGET = 200_000
 _LEAST_FOR_RUN = 10_000
-_SAMPLING, _ROLLING_OUT = 0.04, 0.27  # Shares of the budget. The rest goes to the gains.
+_SAMPLING, _ROLLING_OUT = 0.03, 0.22  # Shares of the budget. The rest goes to the gains.
+_MOST_ROLLING_OUT = 0.75  # If a number of states is asked for.
 
 
 class PlayedEvaluator(Evaluator):
@@ -40,8 +42,9 @@ class PlayedEvaluator(Evaluator):
         # Unless it is asked for, judging a run takes no longer than training it did.
         usual = int(np.clip(case.run.steps, _LEAST_FOR_RUN, BUDGET)) if case.run else BUDGET
         self.budget, self.steps = effort.budget or usual, 0
-        self._env = environment_for(case.scenario, case.spec, [case.team])
-        world = getattr(self._env, "world", None)
+        self._make_env = partial(environment_for, case.scenario, case.spec, [case.team])
+        self.pooled, self._responses = case.pooled, dict[int, Found]()
+        world = getattr(self._make_env(), "world", None)
         goes_on = given_model(case.scenario) or hasattr(world, "resolve")  # Its rules have no cut.
         is_endless = goes_on and case.horizon is None and case.spec.discount < 1
         self._played = replace(case.spec, max_steps=MAX_LENGTH) if is_endless else case.spec
@@ -55,15 +58,20 @@ class PlayedEvaluator(Evaluator):
 
     @cached_property
     def gains(self) -> Exploitability:
-        return self.gains_of(range(len(self.spec.shape)))
+        everyone = range(len(self.spec.shape))
+        return self.gains_of(everyone if self.effort.players is None else self.effort.players)
 
     def gains_of(self, players: Sequence[int]) -> Exploitability:
-        """What responses gain that are sought for these players alone."""
-        left = self._usual.arena.until(1 - _ROLLING_OUT) - self._usual.arena.steps
+        """What responses gain that are sought for these players alone, or that were given."""
+        arena = self._usual.arena
+        left = int(arena.budget) - arena.steps - self._rollout_steps
         with self._part(left, 0, "Seeking better responses") as usual:
-            found = gains_by_play(usual, players)
+            found, self._responses = gains_by_play(usual, players, self.effort.responses)
         steps = self._usual.arena.steps + usual.arena.steps
         return replace(found, steps=steps, note=f"{found.note} {self.why_no_rules}".strip())
+
+    def response(self, player: int) -> Found | None:
+        return self._responses.get(player)
 
     def examine(self, keys: Ints, afterwards: Afterwards) -> Examined:
         found = self._states.examined
@@ -75,6 +83,7 @@ class PlayedEvaluator(Evaluator):
             policy=found.policy.take(keys),
             cells=found.cells and CellValues._make(own[keys] for own in found.cells),
             tried=SwitchValues._make(own[keys] for own in found.tried),
+            by_visit=[found.by_visit[key] for key in keys],
         )
 
     @property
@@ -96,7 +105,7 @@ class PlayedEvaluator(Evaluator):
     @cached_property
     def _usual(self) -> UsualPlay:
         most = self.effort.budget or BUDGET
-        arena = Arena(self._env, self._played, self.team, self.effort.seed, most)
+        arena = Arena(self._make_env, self._played, self.team, self.effort.seed, most, self.pooled)
         usual = UsualPlay.of(arena, _SAMPLING * self.budget / most)
         self.budget = min(max(self.budget, least_budget(usual) + arena.steps), most)
         arena.budget = arena.whole_budget = self.budget
@@ -105,9 +114,16 @@ class PlayedEvaluator(Evaluator):
 
     @cached_property
     def _states(self) -> PlayedStates:
-        share = self._usual.arena.until(_ROLLING_OUT) - self._usual.arena.steps
-        with self._part(share, 1, "Rolling out states") as usual:
-            return played_states(usual)
+        if self.effort.states == 0:
+            raise NoStatesError("None was asked for.")
+        with self._part(self._rollout_steps, 1, "Rolling out states") as usual:
+            return played_states(usual, self.effort.states)
+
+    @property
+    def _rollout_steps(self) -> int:
+        arena, count = self._usual.arena, self.effort.states
+        most = arena.until(_ROLLING_OUT if count is None else _MOST_ROLLING_OUT) - arena.steps
+        return most if count is None else min(most, int(count * steps_for_each(self._usual)))
 
     @contextmanager
     def _part(self, steps: int, stream: int, title: str) -> Iterator[UsualPlay]:
@@ -117,5 +133,3 @@ class PlayedEvaluator(Evaluator):
                 yield replace(self._usual, arena=arena)
         finally:
             self.steps += arena.steps
-        for player in self.team.players:
-            player.recheck_if_it_samples()

@@ -16,10 +16,13 @@ from gametools.analysis.cells import CellValues, Examined, SwitchValues, estimat
 from gametools.arrays import Bools, Floats
 from gametools.games.checks import legal_cells
 from gametools.games.policy.observations import observation_text
+from gametools.games.policy.players import copied
 from gametools.games.policy.table import TablePolicy, by_player
 from gametools.games.spec import Spec
 from gametools.scenarios.adapters.environment import Turn, legal_table
-from gametools.simulation.play.arena import Arena, Move, OutOfStepsError
+from gametools.simulation.play.arena import Arena, OutOfStepsError
+from gametools.simulation.play.moves import Move, Play, Scene
+from gametools.simulation.play.team import question_of, seen_by
 from gametools.simulation.play.usual import NoStatesError, UsualPlay, Visit, turn_key
 from gametools.text.words import counted
 
@@ -45,20 +48,23 @@ class _Sample(NamedTuple):
     q: Floats | None  # (players, joint actions)
 
 
-def played_states(usual: UsualPlay) -> PlayedStates:
-    """As many states as the arena's budget allows. A `NoStatesError` says why none is."""
+def steps_for_each(usual: UsualPlay) -> float:
+    """About how many steps the single switches of one state take to roll out."""
+    cells = fmean(_cell_count(move.turn, False) for move in usual.episodes[0].moves)
+    return _LEAST_SAMPLES * usual.length * (1 + cells * (1 if usual.copies else 2)) / _SPENT
+
+
+def played_states(usual: UsualPlay, wanted: int | None = None) -> PlayedStates:
+    """As many states as are wanted, or as the budget allows. A `NoStatesError` says why none is."""
     arena, spec, until = usual.arena, usual.arena.spec, usual.arena.until(_SPENT)
-    if not usual.replays and not usual.copies:
-        raise NoStatesError(
-            "The environment can be neither copied nor replayed from a seed, so there is no way "
-            "back to a state."
-        )
+    if usual.why_no_way_back:
+        raise NoStatesError(usual.why_no_way_back)
     visits = [own for own in usual.visits() if max(map(len, own.turn.legal)) > 1]
     if not visits:
         raise NoStatesError("No player ever had a choice.")
     has_luck = _has_luck(usual, visits[:_LUCK_CHECKS], until)
     least = _LEAST_SAMPLES if has_luck else _LEAST_WITHOUT_LUCK
-    distinct = len(_grouped(visits, MOST_STATES))
+    distinct = len(_grouped(visits, wanted or MOST_STATES))
     lengths = [_steps_left(own, arena) for own in visits]
 
     def affordable(is_whole: bool) -> float:
@@ -66,10 +72,11 @@ def played_states(usual: UsualPlay) -> PlayedStates:
         cells = fmean(_cell_count(own.turn, is_whole) for own in visits[:100])
         before = fmean(own.step + 1 for own in visits) * (1 if usual.copies else cells)
         after = fmean(map(arena.quick_length, lengths) if has_luck else lengths)
-        return min((until - arena.steps) / (before + cells * after), _MOST_ROLLOUTS / cells)
+        most = math.inf if wanted else _MOST_ROLLOUTS / cells
+        return min((until - arena.steps) / (before + cells * after), most)
 
     is_whole = math.prod(spec.shape) <= _MOST_CELLS
-    is_whole = is_whole and affordable(True) >= least * min(distinct, _LEAST_WHOLE_GAMES)
+    is_whole = is_whole and affordable(True) >= least * min(distinct, wanted or _LEAST_WHOLE_GAMES)
     states = _grouped(visits, min(distinct, int(affordable(is_whole) / least)))
     count = int(np.clip(affordable(is_whole) / max(len(states), 1), least, _MOST_SAMPLES))
     samples = []
@@ -116,8 +123,7 @@ def _has_luck(usual: UsualPlay, visits: Sequence[Visit], until: int) -> bool:
         outcomes = []
         for seed in arena.new_seed(), arena.new_seed():
             moves: list[Move] = []
-            env = next(usual.branches(visit, 1, seed))
-            arena.play_on(env, visit.turn, visit.step, seed, moves=moves)
+            arena.play([Play(seed, moves=moves, quick=False, origin=usual.origin(visit, seed))])
             outcomes.append([(turn_key(own.turn), own.actions, own.rewards) for own in moves])
         is_mixed = any(max(own) < 1 for move in moves for own in move.chances)
         if is_mixed or outcomes[0] != outcomes[1] or arena.steps > until:
@@ -127,14 +133,15 @@ def _has_luck(usual: UsualPlay, visits: Sequence[Visit], until: int) -> bool:
 
 def _sample(usual: UsualPlay, visit: Visit, is_whole: bool, quick: bool) -> _Sample:
     arena, spec, turn = usual.arena, usual.arena.spec, visit.turn
-    seed, policy = arena.new_seed(), _policy(arena, turn)
+    seed, policy = arena.new_seed(), _policy(arena, visit.scene)
     if is_whole:
         firsts = [dict(enumerate(cell)) for cell in product(*turn.legal)]
     else:
         firsts = [{k: action} for k, own in enumerate(turn.legal) if len(own) > 1 for action in own]
     values, q = np.zeros(spec.action_table), np.zeros((len(spec.shape), *spec.shape * is_whole))
-    for first, env in zip(firsts, usual.branches(visit, len(firsts), seed), strict=True):
-        returns = arena.play_on(env, turn, visit.step, seed, quick=quick, first=first)
+    origin = usual.origin(visit, seed)
+    played = arena.play(Play(seed, quick=quick, origin=origin, first=first) for first in firsts)
+    for first, returns in zip(firsts, played, strict=True):
         if is_whole:
             q.reshape(len(q), -1)[:, np.ravel_multi_index([*first.values()], spec.shape)] = returns
         else:
@@ -145,15 +152,17 @@ def _sample(usual: UsualPlay, visit: Visit, is_whole: bool, quick: bool) -> _Sam
     return _Sample(policy, values, None)
 
 
-def _policy(arena: Arena, turn: Turn) -> TablePolicy:
+def _policy(arena: Arena, scene: Scene) -> TablePolicy:
     """The team's play at one turn."""
-    spec, draws = arena.spec, 1 + _OWN_DRAWS * arena.team.draws_itself
-    own = np.zeros((1, *spec.action_table))
-    for _ in range(draws):
-        rows, joint = arena.team.chances(arena.env, turn, range(len(spec.shape)))
-        for player, row in enumerate(rows):
-            own[0, player, : len(row)] += row
-    return TablePolicy(spec.shape, own / draws, np.array([joint]) if joint else None)
+    spec, own = arena.spec, np.zeros((1, *arena.spec.action_table))
+    rows, joint = arena.team.keyed_chances(arena.env, scene.turn) if arena.team.keyed else ([], ())
+    for seat, row in enumerate(rows):
+        own[0, seat, : len(row)] = row
+    for seat, player in arena.players.items():
+        memories = copied([scene.memories[seat]] * (1 + _OWN_DRAWS * player.draws_itself))
+        answers = player.answers([question_of(player, scene.turn, seat, one) for one in memories])
+        own[0, seat, : player.count] = np.mean([chances for chances, _ in answers], axis=0)
+    return TablePolicy(spec.shape, own, np.array([joint]) if joint else None)
 
 
 def _averaged(
@@ -181,6 +190,10 @@ def _averaged(
     policy = TablePolicy(spec.shape, own.mean(axis=0), joint)
     switches, returns = legal & (policy.own < 1), stacked(lambda one: one.values)
     values, rounding, _, margins = valued(returns, own, legal)
+    by_visit = [  # The samples of a state go round its visits.
+        np.array([returns[visit::count, k].mean(axis=0) for visit in range(count)])
+        for k, count in enumerate(np.minimum(counts, len(returns)))
+    ]
     cells, counted_in, tried = None, legal, "Each player's switches were"
     if first.q is not None:
         counted_in = legal_cells(by_player(legal, spec.shape)).reshape(len(legal), 1, -1)
@@ -201,16 +214,18 @@ def _averaged(
     )
     names = [_turn_text(turn, spec) for turn in turns]
     switched = SwitchValues(values, np.where(switches, margins, 0), clear.max(axis=2), best)
-    examined = Examined(np.arange(len(turns)), names, legal, policy, cells, note, switched)
+    examined = Examined(
+        np.arange(len(turns)), names, legal, policy, cells, note, switched, by_visit
+    )
     return PlayedStates(examined, turns, counts / counts.sum())
 
 
 def _turn_text(turn: Turn, spec: Spec) -> str:
     """What the players see."""
     seen = {
-        name: observation_text(own)
-        for name, own in zip(spec.players, turn.observations, strict=True)
-        if own is not None
+        name: observation_text(seen_by(turn, seat))
+        for seat, name in enumerate(spec.players)
+        if turn.observations[seat] is not None
     }
     if len(seen) == len(spec.players) and len(texts := set(seen.values())) == 1:
         return texts.pop()

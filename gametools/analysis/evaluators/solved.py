@@ -1,7 +1,8 @@
 """A policy in a scenario that is small enough to put in tables."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,16 +13,19 @@ from gametools.analysis.evaluators.case import Case
 from gametools.analysis.evaluators.sampled_tables import cell_margins, gain_limits
 from gametools.analysis.gains.deviation import Deviation
 from gametools.analysis.gains.result import Exploitability, leading_player
+from gametools.analysis.responses.found import Found, legal_in
+from gametools.analysis.responses.situations import Situation
 from gametools.arrays import Floats, Ints
 from gametools.errors import NoAnswerError
 from gametools.games.policy import TablePolicy
+from gametools.games.policy.given import Policy
 from gametools.games.policy.observations import key_of
-from gametools.games.policy.players import asked_everywhere
+from gametools.games.policy.players import Question, UnlistedPolicyError, asked_everywhere
 from gametools.games.stores import StateNames
 from gametools.scenarios.adapters.environment import Turn
 from gametools.simulation.play.environments import turns_of
 from gametools.simulation.play.final_policy import keyed_policy
-from gametools.simulation.play.team import in_tables
+from gametools.simulation.play.team import in_tables, seen_by
 from gametools.simulation.rules.model import positions_in
 from gametools.simulation.rules.value_range import value_range_of
 from gametools.simulation.rules.whole_game import WholeGame
@@ -143,6 +147,40 @@ class SolvedEvaluator(Evaluator):
             stage_regret=regrets[live],
         )
 
+    def response(self, player: int) -> Found | None:
+        if not (course := self.play.courses.get(player)):
+            return None
+        situations = []
+        for state, usual, action, step, gain in course.departures:
+            turn = self.turn(int(self.whole.keys[state]))
+            seen, shown = turn.observations[player], self.whole.model.name(state)
+            shown = shown if turn.state is None else seen_by(turn, player)
+            situations.append(Situation(seen, shown, usual, action, gain, step=step))
+        return Found("an exact best response", situations, partial(self._responding, player))
+
+    def _responding(self, player: int) -> Policy:
+        """For a player who can tell all the states apart."""
+        turns = {state: self.turn(int(self.whole.keys[state])) for state in self.live.tolist()}
+        is_timed = isinstance(self.play, CutPlay)
+        waits = any(turn.observations[player] is None for turn in turns.values())
+        if self.table.joint is not None or (is_timed and waits):
+            raise NoAnswerError(
+                "The response goes by the team's shared draw, or by steps that the player does not "
+                "observe, so it is no policy of one player."
+            )
+        states: dict[object, int] = {}
+        for state, turn in turns.items():
+            states[seen := key_of(turn.observations[player])] = state
+            states[seen, turn.legal[player]] = state
+
+        def act(seen: Any, step: int = 0, legal: Any = None) -> Any:
+            allowed = legal_in(seen, legal, self.spec.shape[player])
+            state = states.get((key_of(seen), allowed), states[key_of(seen)])
+            chances = self.play.strategy(player, step, state)
+            return (chances, step + 1) if is_timed else chances
+
+        return Policy(act, "probabilities", int if is_timed else None, masked=True)
+
     def examine(self, keys: Ints, afterwards: Afterwards) -> Examined:
         play = self.play if afterwards == "own" else self.best_play
         assert play is not None
@@ -181,11 +219,13 @@ class SolvedEvaluator(Evaluator):
 
     def _asked(self, case: Case) -> TablePolicy:
         model = self.whole.model
-        # The starts come first, so that a policy with a memory shows how it opens.
+        if any(player.goes_by_state for player in case.team.players):
+            raise UnlistedPolicyError("OpenSpiel's policies may go by the whole history.")
+        # The starts come first, so that a function with a hidden memory shows how it opens.
         order = self.live[np.argsort(-model.start[self.live], kind="stable")]
         turns = [self.turn(key) for key in self.whole.keys[order].tolist()]
         own, numbers = np.zeros((len(model), *self.spec.action_table)), dict[object, int]()
-        questions = [list(zip(turn.observations, turn.legal, strict=True)) for turn in turns]
+        questions = [list(map(Question, turn.observations, turn.legal)) for turn in turns]
         own[order] = asked_everywhere(case.team.players, questions)
         if self._seen is None:
             seen = [
@@ -227,7 +267,7 @@ class SolvedEvaluator(Evaluator):
         play, saved = self.play, None
         if not (course := play.courses.get(player)):
             return None
-        state, usual, action, step = course.departure
+        state, usual, action, step, _ = course.departures[0]
         if self.spec.success and not isinstance(play, CutPlay):
             saved = float(
                 self.state_visits.sum() - self._visits(play.responses[player].policy).sum()

@@ -23,7 +23,7 @@ def findings(subject: Subject) -> Iterator[str]:
     }
     name = max(means, key=lambda name: np.ptp(means[name]))
     believed, true = map(rounded_text, means[name])
-    text = f"On average, {printable(name)} expects {believed} by their own values, and gets {true}."
+    text = f"On average, {printable(name)} expects {believed} by the values given, and gets {true}."
     if (misled := rows[rows["belief_costs"] > 0]).empty:
         yield f"{text} Nobody's values clearly favour a wrong action."
         return

@@ -15,6 +15,7 @@ from gametools.analysis.findings import (
     multiplicity,
     one_game,
     play,
+    responses,
     robustness,
     selection,
     switches,
@@ -47,7 +48,7 @@ def topics_of(subject: Subject) -> list[ModuleType]:
     if subject.runs:
         return [topic for topics in QUESTIONS.values() for topic in topics]
     if subject.first.switches is not None:
-        return [exploitability, switches, selection, beliefs]
+        return [exploitability, responses, switches, selection, beliefs]
     if subject.is_game:  # It has no rules to exploit.
         return [one_game, selection]
     return [multiplicity, selection, exploitability]

@@ -22,13 +22,18 @@ _BY_STATE = "values", "state_lower", "state_upper", "stage_regret"
 class Measured(NamedTuple):
     """Each array has an entry for each player. One for whom nothing was found has a gain of 0."""
 
-    gain: Floats
+    value_margin: Floats  # Half the width of a 95% interval for the policy's own value.
+    gain: Floats  # NaN for a player for whom nothing was sought.
     margin: Floats  # Half the width of 95% intervals for the gains, which hold all together.
-    changed: Floats  # The share of the player's usual choices that the response changes.
+    changed: Floats  # The share of the response's choices that the policy would not have made.
+    informed: Floats  # At least what a player gains who sees the whole state.
+    given: Floats  # What the user's own response gains, or NaN.
+    given_margin: Floats
 
     @staticmethod
     def exactly(gain: Floats) -> "Measured":
-        return Measured(gain, np.zeros(len(gain)), np.full(len(gain), np.nan))
+        zero, unknown = np.zeros(len(gain)), np.full(len(gain), np.nan)
+        return Measured(zero, gain, zero, unknown, gain, unknown, unknown)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -117,8 +122,9 @@ class Exploitability(Printed):
         return pd.DataFrame(columns | {"share": self.shares}, pd.Index(self.players, name="player"))
 
     def with_measured(self) -> pd.DataFrame:
-        """`to_pandas`, with the best response's `gain`, its `margin` and what it `changed`."""
-        return self.to_pandas().assign(**(self.measured or Measured.exactly(self.lower))._asdict())
+        """`to_pandas`, with the figures of `Measured`."""
+        table = self.to_pandas().assign(**(self.measured or Measured.exactly(self.lower))._asdict())
+        return table if table["given"].notna().any() else table.iloc[:, :-2]
 
     def summary(self) -> dict[str, Any]:
         """The main figures, as strict JSON. A state is exploitable if someone surely gains."""

@@ -91,8 +91,6 @@ def _exploitable(group: dict[Any, Gains]) -> str:
         # The switch that is named need not pay without the others.
         more = ", and may switch elsewhere too" * (found.deviation.state is not None)
         text += f" To gain, {found.deviation}{more}."
-    elif found.measured and (changed := found.measured.changed[player]) > 0:
-        text += f" That changes {percent_text(changed)} of their choices."
     others = [found.players[k] for k in np.flatnonzero(clear(found)) if k != player]
     return text + f" {listed(others)} can gain too." * bool(others)
 
@@ -106,9 +104,9 @@ def _open(group: dict[Any, Gains]) -> str:
     if (
         len(group) == 1
         and (found := next(iter(group.values()))).measured
-        and found.measured.gain.max() > 0
+        and (found.measured.gain > 0).any()
     ):
-        player = int(found.measured.gain.argmax())
+        player = int(np.nanargmax(found.measured.gain))
         gain = with_margin(found.measured.gain[player], found.measured.margin[player])
         text += f" The best response found, {printable(found.players[player])}'s, measured {gain}."
     if np.isfinite(limit := max(own.upper.max() for own in group.values())):

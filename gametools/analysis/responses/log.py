@@ -8,7 +8,7 @@ import numpy as np
 from gametools.arrays import Bools, Floats, Ints
 from gametools.games.policy.observations import key_of, numbers_in
 from gametools.games.spec import CUT, RUNNING, Spec
-from gametools.simulation.play.arena import Move, Sight, sights_of
+from gametools.simulation.play.moves import Move, Sight, sights_of
 
 _MOST_NUMBERS = 128  # A larger observation is projected down to so many.
 # Below 1, so that a plan never puts off its reward for ever.
@@ -19,8 +19,8 @@ class Choices(NamedTuple):
     """A row for each choice. The next row is the player's next choice, unless `onward` is 0."""
 
     views: Ints  # The number of the observation, with its legal actions.
-    steps: Ints
-    lasts: Ints  # As in a `Sight`.
+    steps: Ints  # These two are as in a `Sight`.
+    lasts: Ints
     actions: Ints
     rewards: Floats  # Discounted, up to the next choice.
     onward: Floats  # The discount up to the next choice.
@@ -42,6 +42,7 @@ class Log:
         self.discount = min(spec.discount, _MOST_DISCOUNT)
         self.views: dict[Hashable, int] = {}
         self._numbers: list[Floats] = []  # For each view.
+        self._all: Floats = np.zeros(0)
         self._legal: list[Bools] = []
         self._new: list[tuple[object, ...]] = []
         self._choices: Choices | None = None
@@ -53,9 +54,9 @@ class Log:
         self._longest = max(self._longest, len(moves))
         timed_out = status == RUNNING or (status == CUT and len(moves) == self._longest)
         sights = list(sights_of(moves, player, self.is_told))
-        ends = [*(sight.step for sight in sights[1:]), len(moves)]
-        for sight, end in zip(sights, ends, strict=False):
-            step, is_last = sight.step, end == len(moves)
+        ends = [*(step for step, _ in sights[1:]), len(moves)]
+        for (step, sight), end in zip(sights, ends, strict=False):
+            is_last = end == len(moves)
             view = self.views.setdefault(view_key(sight), len(self.views))
             if view == len(self._numbers):
                 self._numbers.append(self.numbers(sight))
@@ -67,7 +68,7 @@ class Log:
             self._new.append(
                 (
                     view,
-                    step,
+                    sight.step,
                     sight.last,
                     action,
                     reward,
@@ -101,7 +102,10 @@ class Log:
 
     def all_numbers(self) -> Floats:
         """(views, numbers)."""
-        return np.array(self._numbers)
+        if len(self._all) < len(self._numbers):
+            added = np.array(self._numbers[len(self._all) :])
+            self._all = np.concatenate([self._all.reshape(len(self._all), added.shape[1]), added])
+        return self._all
 
 
 def view_key(sight: Sight) -> Hashable:

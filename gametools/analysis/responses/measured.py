@@ -1,105 +1,132 @@
 """What each player's better response really gains, on episodes that the search never saw."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from statistics import fmean
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from gametools.analysis.gains.deviation import Deviation
 from gametools.analysis.gains.result import Exploitability
 from gametools.analysis.gains.tested import Tested, tested_gains
-from gametools.analysis.responses.log import view_key
-from gametools.analysis.responses.planned import PlannedResponse
-from gametools.analysis.responses.race import better_response
+from gametools.analysis.responses.borrowed import Borrowed, borrowed_responses
+from gametools.analysis.responses.found import Found, as_policy
+from gametools.analysis.responses.lookahead import informed_gain
+from gametools.analysis.responses.race import Winner, race
+from gametools.analysis.responses.search import Search
+from gametools.analysis.responses.situations import Departures
 from gametools.arrays import Floats
-from gametools.games.policy.observations import observation_text
-from gametools.simulation.play.arena import Arena, OutOfStepsError, Response, Sight, sights_of
+from gametools.games.policy.players import Player
+from gametools.simulation.play.arena import OutOfStepsError
+from gametools.simulation.play.moves import Play, Response
 from gametools.simulation.play.usual import UsualPlay
 
-_SEARCHING = 0.5  # Of the steps that are left. The rest go to fresh episodes.
-_TESTING = 0.25  # The least share of the whole budget that they get.
-_LEAST_EPISODES, _MOST_EPISODES = 8, 10_000
-_DESCRIBING_STEPS = 2_000
+_EXPLORING, _RACING = 0.47, 0.15  # Of a player's steps. What they leave goes to fresh episodes.
+_UNSEARCHED = 0.05  # Of all the steps. Fresh episodes get at least so much.
+_PROMISING = 1.0  # Standard errors by which a race's winner leads, for their search to end.
+_FRESH = 2
+_LEAST_EPISODES, _TESTING = 8, 0.25  # Those must fit in this share of the whole budget.
 
 
 def least_budget(usual: UsualPlay) -> int:
     """With less, the steps would run out before the fewest fresh episodes were played."""
-    arena = usual.arena
-    length = fmean(arena.quick_length(len(own.moves)) + 1 for own in usual.episodes)
-    return int(round(_LEAST_EPISODES * (len(arena.spec.players) + 1) * length / _TESTING + 500, -3))
+    return int(round(_least_test(usual) / _TESTING + 500, -3))
 
 
-def _check_budget(usual: UsualPlay) -> None:
-    arena, needed = usual.arena, least_budget(usual)
+def gains_by_play(
+    usual: UsualPlay, players: Sequence[int], given: Mapping[int, Player]
+) -> tuple[Exploitability, dict[int, Found]]:
+    """Search for these players' responses, and test them with all that is left of the budget.
+
+    A response that is `given` is tested whether or not it wins its race.
+    """
+    arena, spec, needed = usual.arena, usual.arena.spec, least_budget(usual)
     if arena.whole_budget < needed:
         raise OutOfStepsError(
             f"A budget of {arena.whole_budget:,} steps is too small for episodes as long as these. "
-            f"Raise budget to {needed:,} or more, "
-            "or lower max_steps or discount."
+            f"Raise budget to {needed:,} or more, or lower max_steps or discount."
         )
+    offered = {k: Borrowed(k, "the response given", own) for k, own in given.items()}
+    turns = [move.turn for episode in usual.episodes for move in episode.moves]
+    choosers = [k for k in players if any(len(own.legal[k]) > 1 for own in turns)]
+    responses: list[Response] = [*offered.values()]
+    informed, whole = np.zeros(len(spec.shape)), arena.budget
+    arena.budget -= max(2 * _least_test(usual), _UNSEARCHED * whole)
+    steps = int((arena.budget - arena.steps) / max(len(choosers), 1))
+    for player in choosers:
+        with suppress(OutOfStepsError):
+            winner, informed[player] = _sought(usual, player, offered, steps, len(choosers))
+            if winner and winner.response is not offered.get(player):
+                responses.append(winner.response)
+    arena.budget = whole
+    arena.use_stream(_FRESH)  # Audits of other policies then meet the same episodes.
 
-
-def gains_by_play(usual: UsualPlay, players: Sequence[int]) -> Exploitability:
-    """Search for these players' responses, and test them with all that is left of the budget."""
-    arena = usual.arena
-    _check_budget(usual)
-    until, responses = arena.until(_SEARCHING), []
-    for done, player in enumerate(players):
-        end = arena.steps + (until - arena.steps) // (len(players) - done)
-        if response := better_response(usual, player, end):
-            responses.append(response)
-    kept, switched = _fresh_returns(arena, responses)
-    tested = {
-        response.player: Tested(returns, arena.unseen, *_described(usual, response))
-        for response, returns in zip(responses, switched.T, strict=True)
-    }
+    kept, switched, departures = _fresh_returns(usual, responses)
+    tested, found = [], []
+    for response, returns, own in zip(responses, switched.T, departures, strict=True):
+        player, situations = response.player, own.situations()
+        named = situations[0].deviation(spec, player, own.has_one_state) if situations else None
+        is_given = response is offered.get(player)
+        tested.append(Tested(player, returns, arena.unseen, named, own.changed, is_given))
+        policy = partial(as_policy, response, arena.players.get(player))
+        found.append(Found(response.kind, situations, policy))
     rewards = np.array([move.rewards for episode in usual.episodes for move in episode.moves])
-    return tested_gains(arena.spec, kept, rewards, tested, cut=arena.cut)
+    result, best = tested_gains(spec, kept, rewards, tested, cut=arena.cut)
+    measured = result.measured
+    assert measured
+    unsought = np.isin(range(len(spec.shape)), [*players, *given], invert=True)
+    measured.gain[unsought] = measured.margin[unsought] = np.nan
+    measured = measured._replace(informed=np.maximum(informed, result.lower))
+    return replace(result, measured=measured), {k: found[place] for k, place in best.items()}
 
 
-def _fresh_returns(arena: Arena, responses: Sequence[Response]) -> tuple[Floats, Floats]:
+def _least_test(usual: UsualPlay) -> float:
+    return _LEAST_EPISODES * (len(usual.arena.spec.players) + 1) * usual.length
+
+
+def _sought(
+    usual: UsualPlay, player: int, offered: Mapping[int, Response], steps: int, players: int
+) -> tuple[Winner | None, float]:
+    """The best response found in at most so many steps, and an informed player's gain."""
+    arena, end = usual.arena, usual.arena.steps + steps
+    guides = [*borrowed_responses(usual, player), *filter(None, [offered.get(player)])]
+    search = Search(usual, player, guides)
+
+    def winner_within(steps: int) -> Winner | None:
+        learned = search.responses(arena.steps + int(_EXPLORING * steps))
+        return race(usual, [*guides, *learned], arena.steps + int(_RACING * steps))
+
+    winner = winner_within(steps)
+    gain = winner.gain if winner and winner.gain > _PROMISING * winner.error else 0.0
+    informed = informed_gain(usual, player, end - arena.steps, gain, players)
+    if not gain and end - arena.steps > _RACING * steps:
+        winner = winner_within(end - arena.steps) or winner
+    return winner, informed
+
+
+def _fresh_returns(
+    usual: UsualPlay, responses: Sequence[Response]
+) -> tuple[Floats, Floats, list[Departures]]:
     """(episodes, players) by the policies, and (episodes, responses) on the same seeds."""
-    kept: list[list[float]] = []
-    switched = []
+    arena, waves, start, count = usual.arena, [], usual.arena.steps, 0
+    departures = [Departures(own.player, arena.spec.discount) for own in responses]
+    lineup, seats = [None, *responses], [own.player for own in responses]
+    cost = usual.length * len(lineup)
     try:
-        while len(kept) < _MOST_EPISODES:
-            seed = arena.new_seed()
-            others = [arena.episode(seed, own)[own.player] for own in responses]
-            kept.append(arena.episode(seed))
-            switched.append(others)
+        while arena.steps + cost <= arena.budget or count < _LEAST_EPISODES:
+            is_watched = any(own.wants_more for own in departures)
+            seeds = arena.new_seeds(arena.budget, cost)
+            plays = [[Play(k, own, [] if is_watched else None) for own in lineup] for k in seeds]
+            returns = np.array(arena.play(play for row in plays for play in row))
+            waves.append(returns := returns.reshape(len(seeds), len(lineup), -1))
+            count += len(seeds)
+            cost = (arena.steps - start) / count
+            for (first, *others), paid in zip(plays, returns, strict=True) if is_watched else ():
+                for own, play, row in zip(departures, others, paid[1:], strict=True):
+                    gain = row[own.player] - paid[0, own.player]
+                    own.add(first.moves or (), play.moves or (), gain)
     except OutOfStepsError:
-        if len(kept) < _LEAST_EPISODES:
+        if count < _LEAST_EPISODES:
             raise
-    return np.array(kept), np.array(switched)
-
-
-def _described(usual: UsualPlay, response: Response) -> tuple[Deviation | None, float]:
-    """If it is planned, the switch that matters most; and how much of the usual play it changes."""
-    spec, player = usual.arena.spec, response.player
-    sights: list[Sight] = []
-    for episode in usual.episodes:
-        sights += sights_of(episode.moves, player, usual.arena.team.is_correlated)
-        if len(sights) > _DESCRIBING_STEPS:
-            break
-    switches = [(sight, switch) for sight in sights if (switch := response.switch(sight))]
-    changed = sum(1 - sight.usual[switch.action] for sight, switch in switches) / max(
-        len(sights), 1
-    )
-    if not isinstance(response, PlannedResponse) or not switches:
-        return None, changed
-    promise: dict[object, float] = defaultdict(float)
-    for sight, switch in switches:
-        promise[view_key(sight), switch.action] += spec.discount**sight.step * switch.lead
-    best = max(promise, key=promise.__getitem__)
-    there = [pair for pair in switches if (view_key(pair[0]), pair[1].action) == best]
-    sight, action = there[0][0], there[0][1].action
-    chances = np.mean([own.usual for own, _ in there], axis=0)
-    steps = {own.step for own, _ in there}
-    is_sure = len(steps) == 1 and len(there) == sum(own.step in steps for own in sights)
-    chances[action] = -1
-    state = (
-        observation_text(sight.observation) if len(response.log.views) > 1 or sight.step else None
-    )
-    step = sight.step + 1 if is_sure else None
-    return Deviation.of(spec, player, int(chances.argmax()), action, state, step), changed
+    returns = np.concatenate(waves)
+    return returns[:, 0], returns[:, np.arange(1, len(lineup)), np.array(seats, int)], departures

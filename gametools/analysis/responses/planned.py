@@ -10,25 +10,28 @@ import numpy as np
 
 from gametools.analysis.responses.log import Choices, Log, view_key
 from gametools.arrays import Floats, Ints
-from gametools.simulation.play.arena import Sight, Switch
+from gametools.games.policy.answers import Chances, evenly
+from gametools.simulation.play.moves import Response, Sight
 
 _MOST_SWEEPS = 150
 _ROUNDING = 1e-9
 
 
-@dataclass(frozen=True)
-class PlannedResponse:
+@dataclass
+class PlannedResponse(Response):
     """It keeps to the player's policy wherever it has no switch."""
 
     log: Log
     player: int
     is_timed: bool  # Whether it counts the steps, as pays near the end of an episode.
     recalls: bool  # Whether it goes by its own last action, which the others may answer.
-    switches: dict[tuple[int, ...], Switch]  # By view, step and last action; 0 if unheeded.
+    switches: dict[tuple[int, ...], int]  # By view, step and last action, each 0 if unheeded.
+    kind = "a plan in a table of what each action led to"
 
-    def switch(self, sight: Sight) -> Switch | None:
+    def choose(self, sight: Sight) -> Chances:
         view = self.log.views.get(view_key(sight), -1)
-        return self.switches.get((view, sight.step * self.is_timed, sight.last * self.recalls))
+        action = self.switches.get((view, sight.step * self.is_timed, sight.last * self.recalls))
+        return sight.usual if action is None else evenly([action], self.log.count)
 
 
 class _Plan(NamedTuple):
@@ -97,7 +100,7 @@ class Table:
         is_new = self.usual[np.arange(len(actions)), actions] < 1
         at = np.flatnonzero(is_new & (leads > _ROUNDING * self.scale))
         places = map(tuple, self.keys[at].tolist())
-        switches = dict(zip(places, map(Switch, actions[at].tolist(), leads[at]), strict=True))
+        switches = dict(zip(places, actions[at].tolist(), strict=True))
         return PlannedResponse(self.log, self.log.player, self.is_timed, self.recalls, switches)
 
     def _targets(self, values: Floats) -> Floats:

@@ -9,19 +9,22 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gametools.analysis.responses.fitted import Features, Ridge, best_switch
+from gametools.analysis.responses.fitted import best_switch
 from gametools.analysis.responses.log import Choices, Log
+from gametools.analysis.responses.regression import Features, Ridge
 from gametools.arrays import Floats
-from gametools.simulation.play.arena import Sight, Switch
+from gametools.games.policy.answers import Chances
+from gametools.simulation.play.moves import Response, Sight
 
+_MOST_ROWS = 20_000
 _FURTHEST = 16  # Choices. A linear model's errors grow with each.
 # So much of an episode's mean is set aside in fitting rewards, since its start's luck is in it.
 _SHARED = 0.8
 _FAINTEST = 1e-5  # A direction in which the inputs vary less is only rounding.
 
 
-@dataclass(frozen=True)
-class SteeredResponse:
+@dataclass
+class SteeredResponse(Response):
     """It takes the action after which the player's policy would drift to the best reward."""
 
     log: Log
@@ -29,14 +32,16 @@ class SteeredResponse:
     drifts: Floats  # (actions, inputs, inputs) from an observation and a 1, to a later one.
     features: Features
     weights: Floats  # (features,) of the reward on reaching an observation.
+    kind = "to steer towards rewards"
 
-    def switch(self, sight: Sight) -> Switch | None:
+    def choose(self, sight: Sight) -> Chances:
         later = np.append(self.log.numbers(sight), 1) @ self.drifts
         return best_switch(self.features.of(later) @ self.weights, sight, 0.0)
 
 
-def steered_responses(log: Log, rows: Choices, rng: np.random.Generator) -> list[SteeredResponse]:
+def steered_responses(log: Log, rows: Choices, rng: np.random.Generator) -> list[Response]:
     """One, or none if no choice ever led to another."""
+    rows = Choices._make(column[-_MOST_ROWS:] for column in rows)
     if not len(at := np.flatnonzero(rows.onward)):
         return []
     inputs = np.column_stack([log.all_numbers()[rows.views], np.ones(len(rows.views))])

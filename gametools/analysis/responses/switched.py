@@ -29,7 +29,7 @@ def gains_by_rollouts(sampler: RolloutSampler, value_range: ValueRange | None) -
     """Find a response for each player by trying actions, and measure what it gains."""
     spec, spent = sampler.spec, sampler.steps
     starts = sampler.starts(_affordable(sampler, 4 * (len(spec.shape) + 1)), _TEST)
-    samples, responses = np.arange(len(starts)), {}
+    samples, responses = np.arange(len(starts)), []
     usual = sampler.play(starts, samples, _TEST)
     unseen = sampler.unseen_return(usual).mean()
     for player in range(len(spec.shape)):
@@ -44,9 +44,9 @@ def gains_by_rollouts(sampler: RolloutSampler, value_range: ValueRange | None) -
         chances[action] = -1
         deviation = describe_deviation(sampler, switches, key, int(chances.argmax()), action)
         beyond = unseen + sampler.unseen_return(other).mean()
-        responses[player] = Tested(other.returns[:, player], beyond, deviation)
+        responses.append(Tested(player, other.returns[:, player], beyond, deviation))
     effort = {"steps": sampler.steps - spent, "cut": sampler.cut}
-    result = tested_gains(spec, usual.returns, sampler.route.rewards, responses, **effort)
+    result, _ = tested_gains(spec, usual.returns, sampler.route.rewards, responses, **effort)
     if not value_range:
         return result
     least, most = map(np.asarray, value_range(starts))

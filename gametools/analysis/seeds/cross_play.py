@@ -5,7 +5,7 @@ So do seeds that each know only one route, but then most of their choices are gu
 """
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Literal
@@ -16,8 +16,10 @@ import pandas as pd
 from gametools.analysis.final_episodes import EpisodeMeans
 from gametools.analysis.seeds.play import SeedPlay
 from gametools.errors import InputError, NoAnswerError
+from gametools.games.spec import Spec
 from gametools.intervals import quantile
 from gametools.settings import as_number
+from gametools.simulation.play.episodes import Played
 from gametools.simulation.play.matches import EpisodeSampler
 from gametools.simulation.run import no_scenario
 from gametools.text.numbers import percent_text, rounded_text
@@ -52,6 +54,13 @@ class CrossPlay(Printed):
     def matrix(self, score: str = "return") -> pd.DataFrame:
         """One score, with a row for each first seed and a column for each second."""
         return self.pairs.pivot(index="first", columns="second", values=score)
+
+    @property
+    def loss(self) -> float:
+        """How much worse the score is with another seed's players than with a seed's own."""
+        found = self.summary()
+        gap = found[f"self_play_{self.score}"] - found[f"cross_play_{self.score}"]
+        return float(gap if self.higher_is_better else -gap)
 
     @property
     def cause(self) -> Literal["none", "shared draw", "clash", "memorised", "both"]:
@@ -111,32 +120,41 @@ def cross_play(plays: Sequence[SeedPlay], episodes: int | None = None, seed: int
     if scenario is None:
         raise no_scenario(plays[0].scenario_name)
     counted = "length" if spec.success or spec.failure else "return"
-    sampler, rows, variance = (
-        EpisodeSampler(scenario, spec, seed, matches=len(policies) ** 2),
-        [],
-        0.0,
-    )
+    sampler = EpisodeSampler(scenario, spec, seed, matches=len(policies) ** 2)
     if episodes is None:
         steps = max(_LEAST_STEPS, sum(play.budget for play in plays[:MOST_SEEDS]))
         length = sampler.play(next(iter(policies.values())), 2).steps.mean()
         episodes = int(np.clip(steps / len(policies) ** 2 / length, 2, EPISODES))
-    for one, other in itertools.product(policies, repeat=2):
-        played = sampler.play(policies[one], episodes, None if one == other else policies[other])
-        score, unknown = EpisodeMeans.of(played, spec), played.guesses.sum() / played.steps.sum()
-        scores = score.mean_return, score.length, score.end_rate, unknown / len(spec.shape)
-        pairs_alike = len(policies) * (1 if one == other else len(policies) - 1)
-        each = played.steps if counted == "length" else played.returns.mean(axis=1)
-        variance += each.var() / episodes / pairs_alike**2
-        rows.append((one, other, *scores))
-    pairs = pd.DataFrame(rows, columns=["first", "second", *_SCORES])
+    played = {
+        (one, other): sampler.play(
+            policies[one], episodes, None if one == other else policies[other]
+        )
+        for one, other in itertools.product(policies, repeat=2)
+    }
     apart = None
     if plays[0].correlated:
         alone = (
             EpisodeMeans.of(sampler.play(own, episodes, own), spec) for own in policies.values()
         )
         apart = fmean(own.length if counted == "length" else own.mean_return for own in alone)
+    return scored_pairs(played, spec, counted, apart)
+
+
+def scored_pairs(
+    pairs: Mapping[tuple[Any, Any], Played], spec: Spec, counted: str, apart: float | None = None
+) -> CrossPlay:
+    """From as many episodes of each ordered pair. `counted` is "length" or "return"."""
+    rows, variance, teams = [], 0.0, len({one for one, _ in pairs})
+    for (one, other), played in pairs.items():
+        score, unknown = EpisodeMeans.of(played, spec), played.guesses.sum() / played.steps.sum()
+        rows.append(
+            (one, other, score.mean_return, score.length, score.end_rate, unknown / len(spec.shape))
+        )
+        pairs_alike = teams * (1 if one == other else teams - 1)
+        each = played.steps if counted == "length" else played.returns.mean(axis=1)
+        variance += each.var() / (episodes := len(each)) / pairs_alike**2
     return CrossPlay(
-        pairs=pairs,
+        pairs=pd.DataFrame(rows, columns=["first", "second", *_SCORES]),
         episodes=episodes,
         score=counted,
         higher_is_better=not spec.success,

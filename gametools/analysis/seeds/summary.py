@@ -84,6 +84,7 @@ class Summary:
     equilibria: NashResult | None = None  # With one state: of the game given, or of the true one.
     interchangeability: pd.DataFrame | None = None
     switches: "Switches | Unavailable | None" = None  # An audit's.
+    situations: pd.DataFrame | None = None
     limits: tuple[str, ...] = ()
     detail: Any = None  # What a page keeps of its states.
     path: Path | None = None  # The file or folder that `gametools inspect` can open.

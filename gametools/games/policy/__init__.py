@@ -11,8 +11,9 @@ from gametools.arrays import Bools, Floats
 from gametools.errors import InputError, unknown
 from gametools.games.checks import indices, legal_cells
 from gametools.games.markov import MarkovGame
+from gametools.games.policy.answers import SLACK
 from gametools.games.policy.labels import by_labels
-from gametools.games.policy.players import SLACK, Player, asked_everywhere
+from gametools.games.policy.players import Player, Question, listed_answers
 from gametools.games.policy.table import TablePolicy
 from gametools.games.probabilities import distributions, real_array
 from gametools.games.stage_games import StageGames
@@ -53,8 +54,8 @@ def checked_policy(given: Any, games: Games) -> TablePolicy:
             strategy = _strategy(part, live, legal[player], f"policy[{player}]", name)[live]
         else:
             allowed = (tuple(np.flatnonzero(row).tolist()) for row in legal[player][live])
-            turns = [[case] for case in zip(np.flatnonzero(live).tolist(), allowed, strict=True)]
-            strategy = asked_everywhere([Player(part, name, games.actions[player])], turns)[:, 0]
+            cases = list(map(Question, np.flatnonzero(live).tolist(), allowed))
+            strategy = np.array(listed_answers(Player(part, name, games.actions[player]), cases))
         own[live, player, : shape[player]] = strategy
     return TablePolicy(shape, own)
 
@@ -76,7 +77,8 @@ def is_numbers(part: Any) -> bool:
 
 def for_each_player(given: Any, players: Sequence[str], what: str) -> list[Any]:
     """From a list, a dict by the players' names, an `Equilibrium`, or one function or word."""
-    if given is None or callable(given) or isinstance(given, str):
+    is_one = callable(given) or isinstance(given, str) or hasattr(given, "action_probabilities")
+    if given is None or is_one:
         return [given] * len(players)
     if isinstance(given, Mapping):
         named = {str(name): own for name, own in given.items()}

@@ -11,7 +11,7 @@ from gametools.arrays import Floats
 from gametools.text.words import one_line
 
 _LONGEST_KEY = 256  # Bytes. A larger array is known by its hash.
-_MOST_SHOWN = 48
+_MOST_SHOWN, _MOST_DRAWN = 48, 1_000
 
 
 def key_of(observation: Any) -> Hashable:
@@ -50,9 +50,29 @@ def as_tuples(observation: Any) -> Any:
 
 def observation_text(observation: Any) -> str:
     """On one line, with an array's numbers rounded, and a long array cut short."""
-    if isinstance(observation, Mapping) and "observation" in observation:
-        observation = observation["observation"]  # The rest is a mask.
-    if not isinstance(observation, np.ndarray) or observation.dtype.kind not in "biuf":
+    if not _is_numbers(observation := _without_mask(observation)):
         return one_line(str(observation))
     shown = " ".join(f"{number:.3g}" for number in observation.ravel()[:_MOST_SHOWN].tolist())
     return f"[{shown}{' ...' * (observation.size > _MOST_SHOWN)}]"
+
+
+def observation_lines(observation: Any) -> str:
+    """In its own shape. A board's planes, along its shortest axis, stand side by side."""
+    if not _is_numbers(observation := _without_mask(observation)):
+        return str(observation).rstrip()[:_MOST_DRAWN]
+    if observation.ndim not in (2, 3) or observation.size > _MOST_DRAWN or not observation.size:
+        return observation_text(observation)
+    planes = np.atleast_3d(observation)
+    planes = np.moveaxis(planes, 0, 2) if planes.shape[0] < planes.shape[2] else planes
+    cells = np.char.mod("%.3g", planes)
+    cells = np.char.rjust(cells, np.char.str_len(cells).max())
+    return "\n".join("  |  ".join(" ".join(own) for own in row.T) for row in cells)
+
+
+def _without_mask(observation: Any) -> Any:
+    is_masked = isinstance(observation, Mapping) and "observation" in observation
+    return observation["observation"] if is_masked else observation
+
+
+def _is_numbers(observation: Any) -> bool:
+    return isinstance(observation, np.ndarray) and observation.dtype.kind in "biuf"

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from gametools.analysis.analyze import Analysis, SeedsAnalysis
 from gametools.analysis.audit import Audit
+from gametools.analysis.audit_training import TrainingAudit
 from gametools.analysis.convergence import Convergence
 from gametools.analysis.gains.result import Exploitability
 from gametools.analysis.long_run import LongRun
@@ -22,6 +23,7 @@ from gametools.errors import InputError, look_up, unknown
 from gametools.games.game import Game
 from gametools.games.stage_games import StageGames
 from gametools.report.figures import markov, state_space, summaries
+from gametools.report.figures.audit import training_gains
 from gametools.report.figures.contests import learner_curves, score_dots
 from gametools.report.figures.learning_flow import basin_bars, flow_in_state
 from gametools.report.figures.one_game import selection, solutions
@@ -81,6 +83,7 @@ _FIGURES: dict[type, Figures] = {
     SelectionAnalysis: {"outcomes": summaries.outcomes},
     SeedsAnalysis: {"outcomes": summaries.seed_outcomes},
     Exploitability: {"gains": summaries.gains},
+    TrainingAudit: {"gains": training_gains},
     Comparison: {
         "scores": partial(summaries.of_contest, score_dots),
         "learning": partial(summaries.of_contest, learner_curves),

@@ -17,11 +17,14 @@ def section(subject: Subject) -> Section:
     if len(misled := known[known["belief_costs"] > 0]):
         rows = [
             place(row)
-            | {"Rated highest": row["believed_best"], "Better": row["best"]}
+            | {"Rated highest": row["believed_best"], "Better": row["belief_misses"]}
             | {"Share of play": percent_text(row["weight"])}
             | {"Loss": rounded_text(row["belief_costs"])}
             for row in weightiest(misled, "belief_costs")
         ]
-        caption = "In order of the loss times the share of play." + left_out(misled)
+        caption = (
+            "A loss is the mean over the visits that look most like this one to the player. In "
+            "order of the loss times the share of play." + left_out(misled)
+        )
         blocks.append(Table("Where the values favour a wrong action", caption, rows, labels=4))
-    return Section(TITLE, "The players' own values, beside what their actions earn.", blocks)
+    return Section(TITLE, "The values given, beside what their actions earn.", blocks)

@@ -145,8 +145,15 @@ class AgentsScenario(Settings, ABC):
             bounds=bounds,
         )
 
+    @cached_property
+    def has_continuous_actions(self) -> bool:
+        return any(own.is_continuous for own in self._fresh().choices.values())
+
     def start(self) -> ObservedWorld | PointWorld:
         env, key = self._fresh(), self.source.key
+        for choices in env.choices.values():
+            if choices.is_continuous:
+                raise choices.refusal()
         by_number = key and (lambda player, observation: key(env.agents[player], observation))
         if self.bounds is not None:
             views = by_number or self.observation_spaces(env)

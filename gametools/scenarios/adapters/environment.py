@@ -17,6 +17,7 @@ class Turn(NamedTuple):
     legal: tuple[tuple[int, ...], ...]
     key: int | None = None  # The one by which a run knows this state, where that was asked for.
     point: Floats | None = None  # In its place, if the states are continuous.
+    state: Any = None  # OpenSpiel's own, which its policies go by.
 
 
 class Environment(Protocol):

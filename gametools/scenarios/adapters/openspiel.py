@@ -83,8 +83,7 @@ class OpenSpiel(Settings):
         """What `environment` shows in a state of `model` that is not terminal."""
         tables, env = self._tables(), SpielEnvironment(self.source.game, self._recall)
         assert isinstance(tables, Tables)
-        env.state = tables.states[state]
-        return env.turn()
+        return env.at(tables.states[state])
 
     @property
     def _kind(self) -> Any:

@@ -44,14 +44,19 @@ class SpielEnvironment:
         return self.turn()
 
     def step(self, actions: Sequence[int]) -> tuple[Turn, Sequence[float], int]:
-        _move(self.state, actions)
+        self.state = played(self.state, actions)  # The last turn keeps the old one.
         self._draw_chance()
         return self.turn(), self.state.rewards(), ENDED if self.state.is_terminal() else RUNNING
 
     def turn(self) -> Turn:
         choices = legal_actions(self.state)
         seen = tuple(self.look(player) if own else None for player, own in enumerate(choices))
-        return Turn(seen, tuple(tuple(own) or WAIT for own in choices))
+        return Turn(seen, tuple(tuple(own) or WAIT for own in choices), state=self.state)
+
+    def at(self, state: Any) -> Turn:
+        """Go to a state."""
+        self.state = state
+        return self.turn()
 
     def showing(self, other: "SpielEnvironment") -> "SpielEnvironment":
         """This environment's view of the state that another is in."""
@@ -67,7 +72,7 @@ class SpielEnvironment:
 
     def copy(self) -> Self:
         twin = copy.copy(self)
-        twin.state, twin.rng = self.state.clone(), copy.copy(self.rng)
+        twin.rng = copy.copy(self.rng)
         return twin
 
     def reseed(self, seed: int) -> None:
@@ -92,16 +97,33 @@ def legal_joint_actions(state: Any) -> Iterator[tuple[int, ...]]:
 
 def played(state: Any, actions: Sequence[int]) -> Any:
     """A new state: this one after a move, and before chance has its say."""
-    _move(state := state.clone(), actions)
-    return state
-
-
-def _move(state: Any, actions: Sequence[int]) -> None:
-    """Play the actions of those who move."""
+    state = state.clone()
     if state.is_simultaneous_node():
         state.apply_actions(actions)  # It too takes 0 for a player who has no action.
     else:
         state.apply_action(actions[state.current_player()])
+    return state
+
+
+class AtState:
+    """What one of OpenSpiel's own policies is asked about."""
+
+    def __init__(self, state: Any, player: int) -> None:
+        self.state, self.player = state, player
+
+    def chances(self, policy: Any) -> Any:
+        """Its policies in C++ take a player only where several move."""
+        player = [self.player] * self.state.is_simultaneous_node()
+        return policy.action_probabilities(self.state, *player)
+
+    def __str__(self) -> str:
+        """What the player sees, in OpenSpiel's words."""
+        kind = self.state.get_game().get_type()
+        views = "observation_string", "information_state_string"
+        for view in views[:: -1 if kind.information.name == "IMPERFECT_INFORMATION" else 1]:
+            if getattr(kind, f"provides_{view}"):
+                return str(getattr(self.state, view)(self.player))
+        return str(self.state)
 
 
 def random_play(game: Any, steps: int, longest: int) -> Iterator[tuple[Any, list[int]]]:

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
+from logging import Logger
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,7 @@ UNCHANGED_BY_PLAY = (
     "gymnasium.envs.registration",
 )
 _SHARED = *UNCHANGED_BY_PLAY, "gymnasium.spaces"  # Copying spaces is slow.
+_PLAIN = frozenset({int, float, bool, str, type(None), np.ndarray, np.float64, np.int64})
 
 
 class Options(dict[str, Any]):
@@ -123,14 +126,28 @@ def copy_in_play(env: Any) -> Any:
 
 
 def reseed_generators(env: Any, seed: int) -> None:
-    """Seed each generator that a layer holds. That is in place, as other objects may hold it."""
-    held = (value for layer in layers(env) for value in vars(layer).values())
-    kinds = np.random.Generator, np.random.RandomState, random.Random
-    for number, rng in enumerate(value for value in held if isinstance(value, kinds)):
+    """Seed each generator that it holds. That is in place, as other objects may hold it too."""
+    for number, rng in enumerate(_generators_in(env)):
         if isinstance(rng, np.random.Generator):
             rng.bit_generator.state = type(rng.bit_generator)([seed, number]).state
         else:
             rng.seed(int(np.random.SeedSequence([seed, number]).generate_state(1)[0]))
+
+
+def _generators_in(env: Any) -> Iterator[Any]:
+    """However deep in its objects. The two that the whole program shares are left alone."""
+    pending, met = [env], {id(np.random.mtrand._rand), id(vars(random)["_inst"])}
+    for held in pending:  # It grows as it is read.
+        if id(held) in met:
+            continue
+        met.add(id(held))
+        if isinstance(held, np.random.Generator | np.random.RandomState | random.Random):
+            yield held
+        elif isinstance(held, dict | list | tuple):
+            parts = held.values() if isinstance(held, dict) else held
+            pending += [part for part in parts if type(part) not in _PLAIN]
+        elif not isinstance(held, type | ModuleType | Logger):
+            pending += [getattr(held, "__dict__", None), getattr(held, "__self__", None)]
 
 
 def _rebuilt(env: Any) -> list[Any]:

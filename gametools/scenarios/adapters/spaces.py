@@ -8,6 +8,7 @@ import numpy as np
 
 from gametools.errors import InputError
 from gametools.games.checks import check_size
+from gametools.games.probabilities import real_array
 from gametools.user_errors import BadAnswerError, brief
 
 
@@ -15,7 +16,7 @@ class Choices:
     """`sent` holds what to send the environment for each of the agent's actions."""
 
     def __init__(self, agent: Any, space: Any) -> None:
-        from gymnasium.spaces import Discrete, MultiDiscrete
+        from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
         self.agent = agent
         self.space = space  # A checkpoint finds its random stream here, if the class caches it.
@@ -28,14 +29,47 @@ class Choices:
             self.sizes = space.nvec.tolist()
             check_size(self.sizes)
             self.sent = [(space.start + one).astype(space.dtype) for one in np.ndindex(*self.sizes)]
+        elif isinstance(space, Box):
+            self.sent = [space]  # It stands for the policy's own action, until others are offered.
         else:
-            raise InputError(
-                f"The actions of {agent} are {space}, and must be Discrete or MultiDiscrete."
-            )
+            raise self.refusal()
+        self.is_continuous = isinstance(space, Box)
+        self.every = tuple(range(len(self.sent)))
+
+    def refusal(self) -> InputError:
+        return InputError(
+            f"The actions of {self.agent} are {self.space}, and must be Discrete or MultiDiscrete. "
+            "Policies can also be audited in a Box."
+        )
+
+    def offer(self, others: Any) -> None:
+        """Let a deviator take these continuous actions: by default, the middle and each end."""
+        space = self.space
+        if others is None:
+            if not space.is_bounded():
+                raise InputError(
+                    f"The actions of {self.agent} have no bounds. Pass actions=, with those that a "
+                    "deviator may take."
+                )
+            axes = np.eye(space.low.size, dtype=bool).reshape(-1, *space.shape)
+            middle = (space.low + space.high) / 2
+            others = [
+                middle,
+                *np.where(axes, space.low, middle),
+                *np.where(axes, space.high, middle),
+            ]
+        rows = real_array(others, "actions")
+        if not rows.size or rows.size != len(np.atleast_1d(rows)) * space.low.size or not rows.ndim:
+            raise InputError(f"actions must be a list of actions in {space}, not {brief(others)}.")
+        self.sent[1:] = rows.astype(space.dtype).reshape(-1, *space.shape)
+        if outside := [own for own in self.sent[1:] if not space.contains(own)]:
+            raise InputError(f"The action {brief(outside[0])} is not in {space}.")
         self.every = tuple(range(len(self.sent)))
 
     def value(self, action: int) -> Any:
         """What to send for an action. The environment may do with it as it likes."""
+        if self.is_continuous:
+            return getattr(action, "sent", self.sent[action]).copy()
         return self.sent[action].copy() if self.sizes else self.sent[action]
 
     def legal(self, observation: Any, info: Mapping[str, Any]) -> tuple[int, ...]:

@@ -57,6 +57,9 @@ class _Keyed:
         turn, rewards, status = self.env.step(actions)
         return turn if status else self._with_key(turn), rewards, status
 
+    def at(self, state: Any) -> Turn:
+        return self._with_key(self.env.at(state))  # type: ignore[attr-defined]
+
     def reseed(self, seed: int) -> None:
         self.env.reseed(seed)
 
@@ -145,8 +148,8 @@ class WorldEnvironment(_OwnEnvironment):
             own, masks = np.full(len(self.players), key, np.int64), self.spec.all_legal()
             self.world.observe(key, own, masks)
             legal = tuple(tuple(np.flatnonzero(mask).tolist()) for mask in masks)
-            shown = self._shown(key).observations if self._shown else tuple(own.tolist())
-            self._turns[key] = Turn(shown, legal, key)
+            turn = self._shown(key) if self._shown else Turn(tuple(own.tolist()), legal)
+            self._turns[key] = turn._replace(legal=legal, key=key)
         return self._turns[key]
 
     def copy(self) -> Self:

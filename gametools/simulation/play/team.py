@@ -1,7 +1,8 @@
 """The one conversion of a policy, in any form, into a team that can play a scenario."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,12 @@ from gametools.games.policy import (
     is_whole,
     with_rows,
 )
-from gametools.games.policy.players import Chances, Player, Values
+from gametools.games.policy.answers import Chances
+from gametools.games.policy.players import Player, Question, Values, check_own_memories
 from gametools.games.spec import Spec
 from gametools.games.stage_games import StageGames
 from gametools.scenarios.adapters.environment import Environment, Turn
+from gametools.scenarios.adapters.openspiel_play import AtState
 from gametools.simulation.ground_truth import given_model, whole_game
 from gametools.simulation.play.environments import environment_of
 from gametools.simulation.play.final_policy import (
@@ -67,10 +70,9 @@ class Team:
         """Whether play is only taken to be uniform at keys for which it has no row."""
         return bool(self.run and self.keyed and isinstance(self.keyed.unplayed, UniformPlay))
 
-    def chances(self, env: Any, turn: Turn, seats: Sequence[int]) -> tuple[list[Chances], Chances]:
-        """These players' probabilities; and those of all joint actions, if they draw together."""
-        if self.keyed is None:
-            return [self.players[k].chances(turn.observations[k], turn.legal[k]) for k in seats], ()
+    def keyed_chances(self, env: Any, turn: Turn) -> tuple[list[Chances], Chances]:
+        """Each player's probabilities; and those of all joint actions, if they draw together."""
+        assert self.keyed
         if turn.key is None or not (known := self._known.get(turn.key)):
             world: Any = env.world if turn.point is None else Standing(turn.point)
             (policy := self.keyed).look(world, turn.key or 0)
@@ -78,7 +80,25 @@ class Team:
             known = [tuple(row[:count]) for row, count in rows], tuple(policy.joint.tolist())
             if turn.key is not None and len(self._known) < _MOST_REMEMBERED:
                 self._known[turn.key] = known
-        return [known[0][k] for k in seats], known[1]
+        return known
+
+
+def question_of(player: Player, turn: Turn, seat: int, memory: Any = None) -> Question:
+    """What a player in this seat is asked."""
+    if not player.goes_by_state:
+        return Question(turn.observations[seat], turn.legal[seat], memory)
+    if turn.state is None:
+        raise InputError(
+            f"The policy of {player.name} is OpenSpiel's, and this is no game of many steps from "
+            "there. For a game of one move, give its probabilities."
+        )
+    return Question(AtState(turn.state, seat), turn.legal[seat])
+
+
+def seen_by(turn: Turn, seat: int) -> Any:
+    """A player's observation, or OpenSpiel's words for it, for people to read."""
+    seen = turn.observations[seat]
+    return seen if turn.state is None or seen is None else str(AtState(turn.state, seat))
 
 
 def team_of(
@@ -87,7 +107,6 @@ def team_of(
     spec: Spec,
     *,
     values: Sequence[Values | None] = (),
-    may_draw: bool = False,
 ) -> Team:
     """The team that plays as `given`. A player who has only `values` takes the best of those."""
     model = given_model(scenario)
@@ -103,13 +122,19 @@ def team_of(
     parts = for_each_player(given, spec.players, "A policy")
     if model and all(map(is_numbers, parts)):
         return _by_keys(checked_policy(parts, model), WholeGame(model, np.arange(len(model))))
-    sent, players = environment_of(scenario, spec).actions, []
-    for player, (part, name) in enumerate(zip(parts, spec.players, strict=True)):
-        part = with_rows(part, model, player) if model else part
-        if (part := values[player] if part is None and values else part) is None:
-            raise InputError(f"{printable(name)} has no policy.")
-        players.append(Player(part, name, spec.actions[player], sent[player], may_draw=may_draw))
+    parts = [own if part is None else part for part, own in zip_longest(parts, values)]
+    if missing := [name for name, own in zip(spec.players, parts, strict=True) if own is None]:
+        raise InputError(f"{printable(missing[0])} has no policy.")
+    players = [*players_of(dict(enumerate(parts)), scenario, spec).values()]
+    check_own_memories(players)
     return Team(players)
+
+
+def players_of(parts: Mapping[int, Any], scenario: Any, spec: Spec) -> dict[int, Player]:
+    """From one player's policy for each of some seats."""
+    model, sent = given_model(scenario), environment_of(scenario, spec).actions
+    parts = {k: with_rows(part, model, k) if model else part for k, part in parts.items()}
+    return {k: Player(part, spec.players[k], spec.actions[k], sent[k]) for k, part in parts.items()}
 
 
 def environment_for(scenario: Any, spec: Spec, teams: Sequence[Team]) -> Environment:

@@ -65,8 +65,18 @@ class WholeGame(NamedTuple):
             game.discount = discount
             return game
 
-        if discount == self.model.discount:
-            return self
+        return self if discount == self.model.discount else self._with_each(changed)
+
+    def pooled(self, multiple: float) -> "WholeGame":
+        """Each player is paid this multiple of the sum of all rewards."""
+
+        def changed(game: MarkovGame) -> MarkovGame:
+            total = multiple * game.rewards.sum(axis=1, keepdims=True)
+            return with_rewards(game, total.repeat(len(game.shape), axis=1))
+
+        return self._with_each(changed)
+
+    def _with_each(self, changed: Callable[[MarkovGame], MarkovGame]) -> "WholeGame":
         ending, samples = self.ending and changed(self.ending), tuple(map(changed, self.samples))
         return self._replace(model=changed(self.model), ending=ending, samples=samples)
 

@@ -11,7 +11,14 @@ from gametools.arrays import Bools, Floats, Ints
 from gametools.errors import NoAnswerError
 from gametools.games.joint_actions import by_own_action
 from gametools.games.markov import MarkovGame
-from gametools.solvers.markov.solved_play import SURE, Course, Departure, SolvedPlay, repeats_of
+from gametools.solvers.markov.solved_play import (
+    SURE,
+    Course,
+    Departure,
+    SolvedPlay,
+    largest_parts,
+    repeats_of,
+)
 from gametools.solvers.negligible import beyond_rounding
 
 _MOST_KEPT, _MOST_WORK = 2**24, 2**30  # Choices, and transitions, times steps.
@@ -53,7 +60,7 @@ class _Backwards(NamedTuple):
 
     values: Floats
     sizes: Floats
-    gains: Floats
+    gains: Floats  # (steps, states, players)
     q: Floats
     q_sizes: Floats
     losses: Floats  # (steps, states, players) what keeping to the policy for that step costs
@@ -76,7 +83,7 @@ class CutPlay(SolvedPlay):
 
     @cached_property
     def gains(self) -> Floats:
-        return self._backwards.gains
+        return np.asarray(self._backwards.gains[0])
 
     @property
     def q(self) -> Floats:
@@ -95,7 +102,7 @@ class CutPlay(SolvedPlay):
         model, joint = self.model, self.joint
         values, sizes, gains, best, best_sizes = np.zeros((5, len(model), len(model.shape)))
         mean_q, mean_sizes = np.zeros((2, *model.rewards.shape))
-        losses = np.zeros((self.horizon, *values.shape))
+        losses, by_step = np.zeros((2, self.horizon, *values.shape))
         replies = [np.zeros((self.horizon, len(model), count), np.int64) for count in model.shape]
         shares = self._presence.copy()
         shares[0, ~shares.any(axis=0)] = 1  # A state that is never met counts as if met first.
@@ -111,10 +118,15 @@ class CutPlay(SolvedPlay):
             # Leads over the policy are summed, and not values, so that no digit is lost.
             later = model.discount * (model.transitions @ gains).T.reshape(-1, *joint.shape)
             values, sizes, kept = map(self._expected, (q, q_sizes, later.swapaxes(0, 1)))
-            gains = kept + losses[step]
+            gains = by_step[step] = kept + losses[step]
             mean_q += shares[step] * q
             mean_sizes += shares[step] * q_sizes
-        return _Backwards(values, sizes, gains, mean_q, mean_sizes, losses, replies)
+        return _Backwards(values, sizes, by_step, mean_q, mean_sizes, losses, replies)
+
+    def strategy(self, player: int, step: int, state: int) -> Floats:
+        replies = self._backwards.replies[player][min(step, self.horizon - 1), state]
+        told = by_own_action(self.joint[[state]], player)[0].sum(axis=1)
+        return np.asarray(np.bincount(replies, told, len(told)), float)
 
     def _expected(self, q: Floats) -> Floats:
         return np.asarray((q * self.joint[:, None]).reshape(*q.shape[:2], -1).sum(axis=2))
@@ -142,13 +154,18 @@ class CutPlay(SolvedPlay):
         for row, joint in zip(own, self._responding(player), strict=True):
             cells += row[:, None] * joint.reshape(cells.shape)
         shared = self._forwards(np.minimum(self.joint, own) for own in self._responding(player))
-        step, state = map(int, np.unravel_index((weights * shared * losses).argmax(), losses.shape))
-        replies = self._backwards.replies[player][step, state]
-        chances = by_own_action(self.joint[[state]], player)[0].sum(axis=1)
-        told = int((chances * (replies != np.arange(len(replies)))).argmax())
-        when = step + 1 if self._presence[step, state] >= SURE else None
-        departure = Departure(state, told, int(replies[told]), when)
-        return Course(cells, repeats_of(losses.ravel(), usual.ravel()), departure)
+
+        def departure(place: int) -> Departure:
+            step, state = divmod(place, len(self.model))
+            replies = self._backwards.replies[player][step, state]
+            chances = by_own_action(self.joint[[state]], player)[0].sum(axis=1)
+            told = int((chances * (replies != np.arange(len(replies)))).argmax())
+            when = step + 1 if self._presence[step, state] >= SURE else None
+            gain = self._backwards.gains[step, state, player]
+            return Departure(state, told, int(replies[told]), when, gain)
+
+        departures = [*map(departure, largest_parts(weights * shared * losses))]
+        return Course(cells, repeats_of(losses.ravel(), usual.ravel()), departures)
 
 
 def _best_replies(

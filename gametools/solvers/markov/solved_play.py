@@ -18,15 +18,17 @@ from gametools.solvers.negligible import beyond_rounding, negligible_gain, sprea
 from gametools.solvers.table_regret import switch_gains
 
 SURE = 0.99  # Play is surely in a state if it is there with this chance.
+MOST_DEPARTURES = 3
 
 
 class Departure(NamedTuple):
-    """Where a best response first leaves the policy, for the largest part of its gain."""
+    """Where a best response first leaves the policy."""
 
     state: int
     usual: int
     action: int
     step: int | None  # From 1, if every episode is there at the same step.
+    gain: float  # From there on.
 
 
 class Course(NamedTuple):
@@ -34,7 +36,7 @@ class Course(NamedTuple):
 
     cells: Floats  # (states, joint actions) discounted visits, by it and the policy together
     repeats: float  # As `negligible_gain` takes it.
-    departure: Departure
+    departures: list[Departure]  # For the largest parts of its gain, with the largest first.
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +108,10 @@ class SolvedPlay:
         """Whether every gain from the start is negligible."""
         return bool((self.model.start @ self.gains <= self.negligible).all())
 
+    def strategy(self, player: int, step: int, state: int) -> Floats:
+        """The chance of each action of a best response, at a step from 0."""
+        return np.asarray(self.responses[player].strategy[state])
+
     def visits(self, steps: int | None) -> Floats:
         """(states,): the expected visits in so many steps, or with None, until play ends."""
         model = self.model
@@ -127,13 +133,24 @@ class SolvedPlay:
         cells = usual[:, None] * joint.reshape(len(model), -1)
         cells += visits(markov_chain(model, responding))[:, None] * responding.reshape(cells.shape)
 
-        state = int((np.maximum(visits(shared), 1e-300) * losses).argmax())
         q = model.backup(np.repeat(response.values[:, None], len(model.shape), axis=1))
-        leads = switch_gains(q[[state], player], joint[[state]], player)[0]
-        leads = np.where(model.legal[player][state], leads, -np.inf)
-        told, action = map(int, np.unravel_index(leads.argmax(), leads.shape))
-        departure = Departure(state, told, action, _sure_step(chain, model.start, state))
-        return Course(cells, repeats_of(losses, usual), departure)
+
+        def departure(state: int) -> Departure:
+            leads = switch_gains(q[[state], player], joint[[state]], player)[0]
+            leads = np.where(model.legal[player][state], leads, -np.inf)
+            told, action = map(int, np.unravel_index(leads.argmax(), leads.shape))
+            step = _sure_step(chain, model.start, state)
+            return Departure(state, told, action, step, gains[state])
+
+        parts = visits(shared) * losses
+        departures = [*map(departure, largest_parts(parts if parts.any() else losses))]
+        return Course(cells, repeats_of(losses, usual), departures)
+
+
+def largest_parts(parts: Floats) -> list[int]:
+    """The places of the few largest, flat. Only the first may be zero."""
+    order = np.argsort(-parts, axis=None, kind="stable")[:MOST_DEPARTURES].tolist()
+    return [place for place in order if parts.flat[place] > 0] or order[:1]
 
 
 def repeats_of(losses: Floats, visits: Floats) -> float:

@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ import numpy as np
 from gametools.analysis.evaluators.case import check_run, configured
 from gametools.errors import InputError
 from gametools.formats.matches import Matches
+from gametools.scenarios.adapters.continuous_actions import with_other_actions
 from gametools.settings import as_number
 from gametools.simulation.play.arena import Arena, OutOfStepsError
+from gametools.simulation.play.moves import Play
 from gametools.simulation.play.team import Team, environment_for, team_of
 from gametools.simulation.run import Run
 from gametools.studies.meta.sampled_game import SampledGame
@@ -55,7 +58,7 @@ def meta_game(
         >>> meta.payoffs[0].tolist()
         [[400.0, 0.0], [300.0, 200.0]]
     """
-    (name, subject, spec), entries = configured(scenario, settings), _named(runs)
+    (name, subject, spec), entries = configured(scenario, settings), named_entries(runs)
     seed = as_number("seed", seed, int, (0, math.inf))
     if episodes is not None:
         episodes = as_number("episodes", episodes, int, (1, 1_000_000))
@@ -74,11 +77,10 @@ def meta_game(
         for run in own if isinstance(own[0], Run) else ():
             check_run(repr(label), run, scenario, subject, settings)
 
-    teams = [
-        [team_of(one, subject, spec, may_draw=True) for one in own] for own in entries.values()
-    ]
-    env = environment_for(subject, spec, list(itertools.chain(*teams)))
-    arena = Arena(env, replace(spec, discount=1), teams[0][0], seed)
+    subject, spec = with_other_actions(subject, spec)
+    teams = [[team_of(one, subject, spec) for one in own] for own in entries.values()]
+    make_env = partial(environment_for, subject, spec, list(itertools.chain(*teams)))
+    arena = Arena(make_env, replace(spec, discount=1), teams[0][0], seed)
     played = list(itertools.product(range(len(teams)), repeat=len(spec.shape))) * seeds
     seated = [
         [teams[k][place // lineups % len(teams[k])] for k in picks]
@@ -102,10 +104,14 @@ def meta_game(
 
 def _returns(arena: Arena, seated: Sequence[Team]) -> list[float]:
     """Of one episode, in which player k is from the team `seated[k]`."""
-    arena.seats = {team: [k for k, own in enumerate(seated) if own is team] for team in seated}
-    arena.budget = arena.steps + LONGEST_EPISODE + 1
+    arena.seat(seated)
+    return whole_episodes(arena, [Play(arena.new_seed())])[0]
+
+
+def whole_episodes(arena: Arena, plays: Sequence[Play]) -> list[list[float]]:
+    arena.budget = arena.steps + (LONGEST_EPISODE + 1) * len(plays)
     try:
-        return arena.episode(arena.new_seed())
+        return arena.play(plays)
     except OutOfStepsError:
         raise InputError(
             f"An episode went on past {LONGEST_EPISODE:,} steps, the limit. Lower max_steps."
@@ -121,7 +127,7 @@ def _both_sides_as_one(matches: Matches) -> Matches:
     return matches._replace(played=matches.played[kept], paid=means[kept])
 
 
-def _named(runs: Any) -> dict[str, list[Any]]:
+def named_entries(runs: Any) -> dict[str, list[Any]]:
     """Each entry by name, as a list of its seeds."""
     if not isinstance(runs, Mapping | list | tuple) or not runs:
         raise InputError(f"runs must be a list or a dict of runs or policies, not {runs!r:.40}.")

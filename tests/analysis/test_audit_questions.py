@@ -1,0 +1,218 @@
+"""What an audit says beyond its verdict, on scenarios whose answers are known."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import gametools as gt
+from gametools import InputError
+
+pytestmark = pytest.mark.usefixtures("plain")
+
+
+class Guess(gt.SimpleScenario):
+    """Each player is paid for naming a coin. Only the second sees it, beside a reading."""
+
+    spec = gt.Spec(actions=[["heads", "tails"]] * 2, players=["Blind", "Seer"])
+
+    def reset(self, rng):
+        return int(rng.integers(2)), rng.normal()
+
+    def observe(self, state, player):
+        return np.array([[state[1], state[0] * player]])
+
+    def step(self, state, actions, rng):
+        return state, [float(action == state[0]) for action in actions], True
+
+
+@pytest.fixture(scope="module")
+def guessed():
+    return gt.audit(Guess(), lambda seen: 0, values=lambda seen: [0.5, 0.4], budget=12_000)
+
+
+def test_what_only_an_informed_player_gains_counts_for_nothing_else(guessed):
+    blind, seer = guessed.gains.to_dict("records")
+    assert blind["lower"] == 0 and 0.35 < blind["informed"] <= 0.5
+    assert 0.4 < seer["lower"] <= 0.5 and abs(seer["value"] - 0.5) < seer["value_margin"]
+    assert "Seeing the whole state, Blind would gain" in " ".join(repr(guessed).split())
+    blamed = guessed.states.query("belief_costs > 0")
+    assert set(blamed["player"]) == {"Seer"} and set(blamed["belief_misses"]) == {"tails"}
+    assert guessed.steps > 0.75 * 12_000
+
+
+def test_the_switch_that_is_named_is_one_that_the_response_makes(guessed, tmp_path):
+    [row] = guessed.situations.to_dict("records")
+    assert (row["player"], row["usual"], row["action"]) == ("Seer", "heads", "tails")
+    assert row["observation"].shape == (1, 2) and row["gain"] == pytest.approx(1, abs=0.05)
+    response = guessed.response("Seer")
+    assert response(row["observation"], response.start())[0].tolist() == [0, 1]
+    replayed = gt.audit(Guess(), [guessed.response(0), response], players=[], budget=2_000).gains
+    assert replayed["value"].iloc[1] > 0.97 and replayed["gain"].isna().all()
+    assert "Gain from here on" in gt.write_report(guessed, tmp_path / "page.html").read_text()
+
+
+def test_a_response_that_is_given_is_measured_though_it_loses():
+    responses = {"Seer": lambda seen: 1 - int(seen[0, 1])}
+    audit = gt.audit(Guess(), lambda seen: 0, players=[], responses=responses, budget=3_000)
+    row = audit.gains.loc["Seer"]
+    assert abs(row["given"] + 0.5) < row["given_margin"] and row["gain"] == 0
+    with pytest.raises(InputError, match="No response was sought for Blind"):
+        audit.response(0)
+    with pytest.raises(InputError, match="Unknown player '2'"):
+        gt.audit(Guess(), "uniform", players=[2])
+
+
+def test_a_teammates_policy_is_raced():
+    class Echo(gt.SimpleScenario):
+        spec = gt.Spec(actions=[9, 9])
+
+        def reset(self, rng):
+            return rng.normal()
+
+        def step(self, state, actions, rng):
+            return state, [float(own == hash(state) % 9) for own in actions], True
+
+    audit = gt.audit(Echo(), ["uniform", lambda seen: hash(seen) % 9], budget=4_000)
+    assert audit.situations["response"].iloc[0] == "the policy of Player 2"
+    assert 0.8 < audit.exploitability.lower[0] <= 8 / 9
+
+
+@pytest.mark.parametrize("cut", [{}, {"max_steps": 4}])
+def test_an_exact_response_earns_what_was_said(cut):
+    model = gt.repeated(gt.classic("prisoners-dilemma"), memory=1, discount=0.9)
+    team = [[1, 1, 0, 1], lambda state: state // 2]
+    audit = gt.audit(model, team, **cut)
+    replayed = gt.exploitability(model, [audit.response(0), team[1]], budget=2_000, **cut)
+    best = audit.gains["value"].iloc[0] + audit.gains["gain"].iloc[0]
+    margin = replayed.with_measured()["value_margin"].iloc[0]
+    assert abs(replayed.value[0] - best) <= margin + 1e-9 < 1 and replayed.lower[0] == 0
+    for row in [] if cut else audit.situations.query("player == 'Row'").itertuples():
+        assert row.gain == audit.exploitability.state_lower[row.observation, 0]
+        assert model.actions[0][audit.response(0)(row.observation).argmax()] == row.action
+
+
+@pytest.mark.parametrize("use_rules", [True, False])
+@pytest.mark.parametrize(("rewards", "gain"), [("own", 0), ("sum", 3), ("mean", 1.5)])
+def test_a_summed_reward(rewards, gain, use_rules):
+    options = {"rewards": rewards, "use_rules": use_rules, "budget": 1_500}
+    audit = gt.audit("prisoners-dilemma", lambda seen: "Defect", **options)
+    assert audit.gains["gain"].tolist() == [gain] * 2
+
+
+def test_a_critic_stands_beside_the_true_games():
+    def critic(states, actions):  # It thinks that naming heads pays, and knows the Seer's coin.
+        return np.column_stack([1 - actions[:, 0], actions[:, 1] == states[:, 3]])
+
+    audit = gt.audit(Guess(), "uniform", critic=critic, states=40, budget=9_000)
+    assert len(audit.critic_games) == len(audit.stage_games) == 40
+    assert np.array_equal(audit.critic_games.q[:, 1], audit.stage_games.q[:, 1])
+    assert "Seer" not in set(audit.states.query("belief_costs > 0")["player"])
+
+
+def test_checkpoints_meet_the_same_episodes():
+    steps = {10: lambda seen: int(seen[0, 1]), 0: lambda seen: 0}
+    found = gt.audit_training(Guess(), steps, budget=3_000, players=[1])
+    table = found.to_pandas().query("player == 'Seer'")
+    assert table["step"].tolist() == [0, 10] and table["value"].iloc[1] == 1
+    assert table["lower"].iloc[0] > 0.35 and table["lower"].iloc[1] == 0
+    assert gt.plot(found).axes[0].lines[0].get_ydata().tolist() == table["gain"].tolist()
+    assert "not sought" in repr(found)
+
+
+def test_cross_play_mixes_the_first_player_of_one_team_with_the_second_of_another():
+    teams = {"left": lambda seen: 0, "right": lambda seen: 1}
+    found = gt.cross_play(gt.Game([[[2, 0], [1, 4]]] * 2), teams, 3, max_steps=1)
+    assert found.matrix().to_numpy().tolist() == [[2, 0], [1, 4]]
+    assert (found.loss, found.cause) == (2.5, "clash")
+
+
+class OneMove:
+    """A PettingZoo environment that is over after a step."""
+
+    possible_agents = ("a", "b")
+
+    def each(self, value):
+        return dict.fromkeys(self.possible_agents, value)
+
+    def reset(self, seed=None, options=None):
+        self.agents, self.table = ["a", "b"], SimpleNamespace(rng=np.random.default_rng(seed))
+        return self.each(self.table.rng.random(1)), self.each({})
+
+    def step(self, actions):
+        paid, self.agents = self.paid(actions), []
+        return self.each(np.zeros(1)), paid, self.each(True), {}, {}
+
+
+def test_a_generator_in_an_inner_object_is_no_way_to_foresee_a_coin():
+    class Toss(OneMove):
+        def action_space(self, agent):
+            return pytest.importorskip("gymnasium").spaces.Discrete(2)
+
+        def paid(self, actions):
+            return self.each(float(actions["a"] == self.table.rng.integers(2)))
+
+    audit = gt.audit(gt.from_pettingzoo(Toss), lambda seen: 0, budget=3_000)
+    assert not audit.states["clear"].any() and not audit.gains["informed"].any()
+
+
+def test_continuous_actions():
+    class Aim(OneMove):
+        def action_space(self, agent):
+            return pytest.importorskip("gymnasium").spaces.Box(-1, 1, (1,))
+
+        def paid(self, actions):
+            return {agent: -abs(float(own[0]) - 0.5) for agent, own in actions.items()}
+
+    env, team = gt.from_pettingzoo(Aim), [lambda seen: [-0.25], lambda seen: np.array([0.375])]
+    assert gt.audit(env, team, budget=2_000).gains["gain"].tolist() == [0.25, 0]
+    audit = gt.audit(env, team, actions=[0.5, 1], budget=2_000)
+    assert audit.gains["gain"].tolist() == [0.75, 0.125]
+    assert audit.states["gain"].tolist()[:2] == [0.75, 0.125]
+    response = audit.response("a")
+    assert response(np.array([0.3]), response.start())[0].tolist() == [0.5]
+    with pytest.raises(InputError, match=r"\[2.0\] is not in Box"):
+        gt.audit(env, team, actions=[2])
+    with pytest.raises(InputError, match="must be Discrete or MultiDiscrete"):
+        gt.simulate(env, "independent-q", steps=5)
+
+
+def test_nobody_has_a_choice():
+    model = gt.MarkovGame(np.ones((1, 1, 1, 1)), np.ones((1, 2, 1, 1)), 0.5)
+    assert gt.audit(model, "uniform").states.empty
+
+
+@pytest.mark.parametrize(
+    "name", ["kuhn_poker(players=3)", "leduc_poker", "liars_dice(dice_sides=3)"]
+)
+def test_best_responses_under_imperfect_information_are_openspiels(name):
+    pyspiel = pytest.importorskip("pyspiel")
+    from open_spiel.python import policy
+    from open_spiel.python.algorithms import exploitability
+
+    solver = pyspiel.CFRPlusSolver(game := pyspiel.load_game(name))
+    for _ in range(3):
+        solver.evaluate_and_update_policy()
+    table = solver.tabular_average_policy()
+    truth = exploitability.nash_conv(
+        game, policy.pyspiel_policy_to_python_policy(game, table), False
+    )
+    audit = gt.audit(game, table, discount=1, states=0)
+    assert audit.exploitability.kind == "exact"
+    assert audit.exploitability.lower == pytest.approx(truth.player_improvements, abs=1e-12)
+    if "kuhn" in name:
+        replayed = gt.exploitability(game, [audit.response(0), table, table], discount=1)
+        best = audit.gains["value"].iloc[0] + truth.player_improvements[0]
+        assert (replayed.value[0], replayed.lower[0]) == (pytest.approx(best), 0)
+
+
+def test_a_tree_and_tables_give_one_answer():
+    pytest.importorskip("pyspiel")
+    name, options = "oshi_zumo(coins=3,size=1,horizon=3)", {"discount": 0.7}
+    for cut in {}, {"max_steps": 2}:
+        tabled = gt.exploitability(gt.from_openspiel(name), "uniform", **options, **cut)
+        walked = gt.exploitability(
+            gt.from_openspiel(name, max_transitions=0), "uniform", **options, **cut
+        )
+        assert "tree" in walked.note and "tree" not in tabled.note
+        assert np.allclose([walked.lower, walked.value], [tabled.lower, tabled.value])
