@@ -21,7 +21,7 @@ from gametools.simulation.play.usual import UsualPlay
 
 _ROUNDS, _STEERING_ROUND = 20, 6
 _HANDED_OVER = 5  # The round from which learned responses guide nearly all exploring.
-_UPDATES, _MOST_UPDATES = 0.2, 10_000  # Of the network: for each step, and in all.
+_UPDATES = 33  # Of the network, by the root of the steps. Fewer leave a small log half learned.
 _RECURRING, _FAMILIAR = 1.5, 100  # Rows for each view: enough to plan, and so many that it will do.
 _CAUTION = 1.5
 
@@ -61,7 +61,7 @@ class Search:
         arena, log, start = self.usual.arena, self.log, self.usual.arena.steps
         if not (rows := log.choices()):
             return []
-        updates = int(min(_UPDATES * (until - start), _MOST_UPDATES) / _ROUNDS)
+        updates = int(_UPDATES * (until - start) ** 0.5 / _ROUNDS)
         for turn in range(_ROUNDS):
             if arena.steps >= (end := start + (until - start) * (turn + 1) / _ROUNDS):
                 continue
