@@ -21,7 +21,7 @@ def cells(row: Row) -> list[str]:
     if row.theirs is None:
         return [*ours, "not installed", "", "", ""]
     ratio = row.theirs / row.ours
-    verdict = row.target and f"{row.target:,g}x {'met' if ratio >= row.target else 'MISSED'}"
+    verdict = row.target and f"{row.target:,.4g}x {'met' if ratio >= row.target else 'MISSED'}"
     shown = f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x"
     return [*ours, duration(row.theirs), shown, verdict or "", row.agreement]
 

@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 from importlib.util import find_spec
@@ -74,6 +74,11 @@ def quantecon(method: str, q: Array, repeats: int) -> float | None:
     return seconds(lambda: [solve(game) for game in games], count=len(games), repeats=repeats)
 
 
+def in_fractions(results: Iterable[gt.NashResult]) -> list[list[Profile]]:
+    """Fractions are made only when they are read."""
+    return [[found.strategies for found in result] for result in results]
+
+
 def batch_rows(work: str, q: Array, target: float) -> Iterator[Row]:
     games = gt.StageGames(q)
     exact, agreement = beside_lrsnash(q[:CHECKED], gt.nash(games)[:CHECKED])
@@ -81,8 +86,8 @@ def batch_rows(work: str, q: Array, target: float) -> Iterator[Row]:
     peer = "QuantEcon support enumeration (floats)"
     ours = seconds(lambda: attrgetter("strategies", "payoffs")(gt.nash(games)), count=len(q))
     yield Row(f"{work}, read as arrays", "game", ours, peer, theirs, target, agreement)
-    read = seconds(lambda: sum(map(len, gt.nash(games))), count=len(q), repeats=3)
-    yield Row("The same, each result read as Fractions", "game", read, peer, theirs)
+    read = seconds(lambda: in_fractions(gt.nash(games)), count=len(q), repeats=3)
+    yield Row("The same, each result read as Fractions and kept", "game", read, peer, theirs)
     yield Row("The same", "game", read, "lrsnash (a process a game)", exact, None, agreement)
 
 
@@ -91,15 +96,15 @@ def zero_sum_row(own: Array) -> Row:
     solve = partial(gt.nash, game, method="minimax", budget=np.inf)
     highs = partial(linprog, -ones, own + 1, ones)
     require(abs(solve()[0].payoffs[0] + 1 + 1 / highs().fun) < 1e-9, "HiGHS's value")
-    ours, theirs = seconds(solve, repeats=3), seconds(highs, repeats=3)
-    work = f"Zero-sum {len(own)}x{len(own)} (17-digit floats), exact"
+    ours, theirs = seconds(lambda: in_fractions([solve()]), repeats=3), seconds(highs, repeats=3)
+    work = f"Zero-sum {len(own)}x{len(own)} (17-digit floats), read as Fractions"
     return Row(work, "game", ours, "HiGHS (floats)", theirs, 1 / 3, "same value as HiGHS")
 
 
 def single_rows(work: str, q: Array, checked: int, repeats: int) -> Iterator[Row]:
     games = [gt.Game(payoffs) for payoffs in q]
     exact, agreement = beside_lrsnash(q[:checked], [gt.nash(game) for game in games[:checked]])
-    ours = seconds(lambda: [gt.nash(game) for game in games], count=len(q), repeats=repeats)
+    ours = seconds(lambda: in_fractions(map(gt.nash, games)), count=len(q), repeats=repeats)
     theirs = quantecon("vertex_enumeration", q, repeats)
     yield Row(work, "game", ours, "QuantEcon vertex enumeration (floats)", theirs, 4, agreement)
     if checked == len(q):
