@@ -7,7 +7,7 @@ BIN := .venv/bin
 endif
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint docs benchmark
 
 demo: .venv/has-gametools
 	$(BIN)/gametools run expedition --learner tccla --seeds 10 --out runs/demo-expedition --force
@@ -23,6 +23,10 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/has-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs/site docs site
+	@echo "Open site/index.html"
 
 benchmark: .venv/has-peers
 	$(BIN)/python -m benchmarks

@@ -66,10 +66,9 @@ def test_links_to_headings_lead_somewhere(page):
     assert [link for link in links if link[1] not in anchors(link[0])] == []
 
 
-def test_the_readme_lists_every_page():
-    assert [
-        page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text("utf-8")
-    ] == []
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs" / "index.md").read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"]({page.name})" not in index] == ["index.md"]
 
 
 def test_the_api_page_lists_every_public_name():

@@ -40,7 +40,7 @@ class Checkpoint:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class History:
-    """A sequence of `Checkpoint`s, held as a table of *frames*: one state at one checkpoint."""
+    """A sequence of checkpoints, held as a table of *frames*: one state at one checkpoint."""
 
     at: Ints  # (checkpoints,)
     unit: str
