@@ -210,12 +210,13 @@ def test_a_player_whose_turn_it_is_not_waits(show):
     found = audit("openspiel:nim(pile_sizes=1;2)", "uniform")
     page = show(found)
     assert page.locator("#heat-map th[scope=col]").all_inner_texts() == ["waits"]
+    assert "Believed" not in page.inner_text("#explorer") and page.is_hidden("#true-panel")
     assert len(cells(page)) == 3  # One from the first pile, or one or two from the second.
     assert all("waits" in choice for choice in found.selection.states["actions"] if choice)
 
 
 def test_a_phone_keeps_a_row_s_label_in_view(show):
-    page = show(comparison(**{f"learner number {k}": [1, 2] for k in range(4)}), write_comparison)
+    page = show(comparison(**{f"independent_q_{k}": [1, 2] for k in range(4)}), write_comparison)
     page.set_viewport_size({"width": 360, "height": 700})
     table = page.locator(".scrolls").nth(1)
     assert table.evaluate("node => (node.scrollLeft = 999) && node.scrollLeft") > 0

@@ -185,3 +185,9 @@ def test_the_note_on_mixed_equilibria_counts_the_states_that_were_solved(tmp_pat
     visits[0, 0, 0] = 0
     page = write_report(StageGames([STAG_HUNT] * 3, visits=visits), tmp_path / "page.html")
     assert "untried cells: 1. One was found in 2 of those solved." in page.read_text()
+
+
+def test_a_better_equilibrium_is_named_even_if_play_is_none():
+    run = trained("climbing", "independent-q", episodes=2)
+    said = text(digests_of(replace(run, policy=np.eye(3)[[[2, 2]]])))
+    assert "The equilibrium (A, A) is worth 11 to each player, against 5 for (C, C)." in said

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gametools.analysis.mixed import mixed_data
 from gametools.analysis.seeds.subject import Subject
-from gametools.analysis.selection.words import better_text
+from gametools.analysis.selection.words import better_text, steps_of
 from gametools.solvers.equilibrium import NashResult
 from gametools.text.numbers import percent_text, rounded_text
 from gametools.text.phrases import and_list, sentence, span
@@ -62,28 +62,30 @@ def _counts(subject: Subject) -> tuple[list[int], list[int]]:
 
 
 def _of_final_play(subject: Subject) -> str:
-    visited, opening = subject.visited, f"{subject.basis}, "
+    visited, opening, steps = subject.visited, f"{subject.basis}, ", steps_of(subject.chosen)
     if several := subject.share(visited["coopes"] > 1):
         counts, cells = visited["coopes"], math.prod(subject.first.shape)
         text = (
-            f"{opening}{percent_text(several)} of steps are in states with several CoopE. The "
+            f"{opening}{percent_text(several)} of {steps} are in states with several CoopE. The "
             f"median such state has {rounded_text(counts[counts > 1].median())} among its "
             f"{cells:,} joint actions. "
         )
         if not (clash := subject.share(visited["clash"])):
             return f"{text}Players who aim at different ones still land on one."
-        return f"{text}In {percent_text(clash)} of steps they clash, so players must agree on one."
+        return (
+            f"{text}In {percent_text(clash)} of {steps} they clash, so players must agree on one."
+        )
     shares = play_shares(subject, "equilibria")
     first, *others = (count for count, share in shares.items() if share)
-    parts = [f"{percent_text(shares[first])} of steps are in states with "]
+    parts = [f"{percent_text(shares[first])} of {steps} are in states with "]
     parts[0] += _OPENINGS[first].format("")
     parts += [f"{percent_text(shares[count])} with {count}" for count in others]
     text, spec = f"{opening}{and_list(parts)}.", subject.first.spec
     if spec and (spec.zero_sum or spec.shared_reward):  # Its form settles whether it has a CoopE.
         return text
-    return (
-        f"{text} There is a CoopE in {percent_text(subject.share(visited['coopes'] > 0))} of steps."
-    )
+    if not (coope := subject.share(visited["coopes"] > 0)):
+        return f"{text} None of those states has a CoopE."
+    return f"{text} There is a CoopE in {percent_text(coope)} of {steps}."
 
 
 def play_shares(subject: Subject, column: str) -> dict[str, float]:

@@ -158,7 +158,8 @@ class LongRun(Printed):
     def as_ending(self, chance: float) -> Ending:
         """A long run that has one ending, in words."""
         count, joint = len(self.states), self._play.joint[self.states]
-        course = f"wanders among {counted(count, 'state')}" if count > 1 else "stays in one state"
+        name = printable(self.model.name(self.states[0]), 60)
+        course = f"wanders among {counted(count, 'state')}" if count > 1 else f'stays at "{name}"'
         if (
             self.is_cycle
             and count <= _NAMED_STEPS

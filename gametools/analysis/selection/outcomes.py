@@ -45,7 +45,7 @@ OUTCOMES = {
 def verdict_of(outcome: str, among: str = "all") -> str:
     """What a choice is. It is `among` "pure" equilibria if the mixed ones are unknown."""
     if outcome == "undominated" and among == "pure":
-        return "an equilibrium that is not a CoopE, and is undominated among pure equilibria"
+        return "a non-CoopE equilibrium that is undominated among pure equilibria"
     return OUTCOMES[outcome].phrase
 
 

@@ -166,10 +166,13 @@ class SelectionAnalysis(Printed):
         ranked = visited["weight"].round(9).sort_values(ascending=False, kind="stable").index
         dominated = ranked[visited.loc[ranked, "outcome"] == "dominated"]
         only_play = self.chances(np.array([0]))[0] if len(self.games) == 1 else None
+        better = self._better(dominated[0]) if len(dominated) else None
+        if only_play is not None and visited["outcome"].iloc[0] == "no equilibrium":
+            better = found if (found := self._better(visited.index[0])).actions else None
         return Chosen(
             visited=visited,
             busiest={self._name(k): visited.loc[k, "actions"] for k in ranked[:_MOST_NAMED]},
-            better=self._better(dominated[0]) if len(dominated) else None,
+            better=better,
             only_worth=None if only_play is None else _worth(self.game(0), only_play),
             basis=self.basis,
             weighting=self.weighting,

@@ -60,7 +60,7 @@ class Chosen(NamedTuple):
     actions: Sequence[Sequence[str]]
     only_worth: Floats | None  # If there is one state, what that play pays each player.
     busiest: dict[str, str]  # The choice in each of the few busiest states, by their names.
-    better: Better | None  # In the busiest state whose choice is dominated.
+    better: Better | None  # In the busiest state whose choice is dominated, or in the only one.
 
 
 def distinct_worths(first: Sequence[float], second: Sequence[float]) -> tuple[str, str]:
@@ -84,6 +84,13 @@ def share_of(visited: pd.DataFrame, rows: pd.Series) -> float:
 def is_rough(visited: pd.DataFrame) -> bool:
     """Whether the games are so far from exact that their counts would mostly show the noise."""
     return share_of(visited, visited["vague"]) > 0.5
+
+
+def steps_of(seeds: Sequence[Chosen]) -> str:
+    """What the shares are of: "steps", or "the steps analysed" if some states were left out."""
+    whole = WEIGHTS[seeds[0].weighting]
+    is_part = fmean(own.covered for own in seeds) < 1 - _NOTABLE_SHARE
+    return f"the {whole} analysed" if is_part and whole == "steps" else whole
 
 
 def choices_text(seeds: Sequence[Chosen]) -> Iterator[str]:
@@ -117,7 +124,9 @@ def played_text(seeds: Sequence[Chosen]) -> Iterator[str]:
         sentences.append(f"{where}, {and_list(parts)}.")
     visited = pooled(seeds)
     if not is_all and (share := share_of(visited, visited["actions"] == "")) >= _NOTABLE_SHARE:
-        sentences.append(f"Play is a mix of joint actions in {percent_text(share)} of steps.")
+        sentences.append(
+            f"Play is a mix of joint actions in {percent_text(share)} of {steps_of(seeds)}."
+        )
     yield " ".join(sentences)
 
 
@@ -125,7 +134,7 @@ def verdicts_text(seeds: Sequence[Chosen]) -> Iterator[str]:
     """What the choices are in the stage games and, if the table says otherwise, why."""
     visited, first = pooled(seeds), seeds[0]
     if is_rough(visited):
-        said = _roughly(visited, first)
+        said = _roughly(visited, seeds)
     elif all(own.only_play is not None for own in seeds):
         said = _in_one_state(visited)
     else:
@@ -140,7 +149,7 @@ def misjudged_text(seeds: Sequence[Chosen]) -> Iterator[str]:
     wrong = visited["why"] != ""
     if (share := share_of(visited, wrong)) >= _NOTABLE_SHARE:
         reasons = visited[wrong].groupby("why")["weight"].sum()
-        where = f"in {percent_text(share)} of steps"
+        where = f"in {percent_text(share)} of {steps_of(seeds)}"
         if all(own.only_play is not None for own in seeds):
             where = in_seeds(int(wrong.sum()), len(seeds))
         why = "mostly because" if len(reasons) > 1 else "because"
@@ -149,7 +158,7 @@ def misjudged_text(seeds: Sequence[Chosen]) -> Iterator[str]:
 
 
 def better_text(seeds: Sequence[Chosen]) -> Iterator[str]:
-    """An equilibrium that beats the commonest dominated choice."""
+    """An equilibrium that beats the commonest of the choices that have one."""
     if not (found := [own.better for own in seeds if own.better]):
         return
     places = [(one.state, one.chosen) for one in found]
@@ -199,13 +208,17 @@ def _played_in_one_state(seeds: Sequence[Chosen]) -> Iterator[str]:
 def _in_one_state(visited: pd.DataFrame) -> str:
     sizes = visited.groupby(["actions", "outcome", "among"]).size()
     counts = sizes.sort_values(ascending=False, kind="stable").head(_MOST_CHOICES)
-    parts = []
+    choices: dict[str, list[str]] = {}  # By what they are.
     for (actions, outcome, among), count in counts.items():
-        choice = f"({printable(actions, 80)})" if actions else "the mix"
         is_split = len(sizes.loc[actions]) > 1  # The seeds' games, or their chances, differ.
-        parts.append(
-            f"{choice} is {verdict_of(outcome, among)}{in_seeds(count, len(visited)) * is_split}."
+        verdict = verdict_of(outcome, among) + in_seeds(count, len(visited)) * is_split
+        choices.setdefault(verdict, []).append(
+            f"({printable(actions, 80)})" if actions else "the mix"
         )
+    parts = [
+        f"{and_list(names)} {'are each' if len(names) > 1 else 'is'} {verdict}."
+        for verdict, names in choices.items()
+    ]
     if len(visited) == 1 and visited["outcome"][0] in ("no equilibrium", "undecided"):
         parts.append(f"one player gains {rounded_text(visited['regret'][0])} by switching.")
     return " ".join([parts[0], *map(sentence, parts[1:])])
@@ -219,7 +232,7 @@ def _by_shares(seeds: Sequence[Chosen], visited: pd.DataFrame) -> str:
         f"{verdict} in {percent_text(min(1, round(share, 12)))}"
         for verdict, share in shares[shares >= _NOTABLE_SHARE].head(_MOST_OUTCOMES).items()
     ]
-    parts[0] += f" of {WEIGHTS[seeds[0].weighting]}"
+    parts[0] += f" of {steps_of(seeds)}"
     text = f"the choice is {and_list(parts)}."
     if visited["switch_pays"].any():
         regret = visited["weight"] @ visited["regret"]
@@ -227,14 +240,16 @@ def _by_shares(seeds: Sequence[Chosen], visited: pd.DataFrame) -> str:
     return text
 
 
-def _roughly(visited: pd.DataFrame, first: Chosen) -> str:
+def _roughly(visited: pd.DataFrame, seeds: Sequence[Chosen]) -> str:
     """In roughly sampled games, only a clear gain can be told."""
     share, margin = share_of(visited, visited["regret"] > 0), visited["weight"] @ visited["margin"]
     unseen = f"gains below about {rounded_text(margin, 2)}" if np.isfinite(margin) else "rare gains"
+    text = (
+        f"one player clearly gains by switching once in {percent_text(share)} of {steps_of(seeds)}"
+    )
     return (
-        f"one player clearly gains by switching once in {percent_text(share)} of "
-        f"{WEIGHTS[first.weighting]}. The games are sampled, so {unseen} go unseen. Equilibria "
-        "cannot be counted."
+        f"{text if share else 'no player clearly gains by switching once'}. The games are sampled, "
+        f"so {unseen} go unseen. Equilibria cannot be counted."
     )
 
 

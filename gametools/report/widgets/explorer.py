@@ -69,8 +69,9 @@ def explorer_data(
         for number, state in leading.items():
             state["pieces"] = scene.pieces(int(run.keys[number]))
     times = _add_history(leading, run, counts.tol) if run and has_history(run) else []
+    is_true = bool(judged and judged.truth and not run)  # The table is then the true games.
     if judged:
-        _add_truth(leading, judged)
+        _add_truth(leading, judged, is_true)
     mixed = {0: mixed_data(equilibria)} if equilibria else _mixed_by_state(games, order)
 
     blocks: list[str] = []
@@ -94,6 +95,7 @@ def explorer_data(
         "unit": "" if run is None else run.spec.unit,
         "times": times,
         "plainLetters": PLAIN_LETTERS,
+        "isTrue": is_true,
         "hasPolicy": bool(run or judged),
         "hasVisits": games.state_visits is not None,
         "sampled": bool(judged and judged.truth and judged.truth.own.kind == "sampled"),
@@ -171,8 +173,8 @@ def _are_opposed(games: StageGames, order: Ints) -> bool:
     return 2 * sum(map(are_opposed, known)) > len(first)
 
 
-def _add_truth(leading: dict[int, State], judged: SelectionAnalysis) -> None:
-    """Give the leading states their verdicts, and as many as fit their true games."""
+def _add_truth(leading: dict[int, State], judged: SelectionAnalysis, has_own: bool) -> None:
+    """Give the leading states their verdicts, and as many as fit the true games that they lack."""
     numbers = [state for state in leading if state in judged.states.index]
     for state, share in judged.weights[numbers].items():
         leading[state]["share"] = float(f"{share:.3g}")
@@ -181,7 +183,7 @@ def _add_truth(leading: dict[int, State], judged: SelectionAnalysis) -> None:
         return
     places = [place for place in map(truth.place, numbers) if place is not None]
     places = places[: _EXTRA_PAYOFFS // truth.own.payoffs_per_state]
-    for games in filter(None, truth):
+    for games in filter(None, truth[has_own:]):
         shown = [place for place in places if games in truth.distinct(place)]
         tied = games.tied.take(shown)
         frames = _fitting(frames_of(games.take(shown), judged.tol, marked_by=tied))
