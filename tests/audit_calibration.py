@@ -1,6 +1,7 @@
 """How often an audit's `lower` exceeds the exact gain, and how near it comes.
 
 python tests/audit_calibration.py [FIRST_SEED [AUDITS [BUDGET]]]
+python tests/audit_calibration.py none [FIRST_SEED [AUDITS [BUDGET]]], where no gain exists
 """
 
 import sys
@@ -53,6 +54,50 @@ def trial(seed, budget):
     return {"play": play, "exceeds": (lower > exact).any(), "share": share}
 
 
+class Fair(gt.SimpleScenario):
+    """Four steps, in which every action pays 0 on average, unless one sees the `hidden` coin."""
+
+    spec = gt.Spec(actions=[3, 3], discount=1)
+
+    def __init__(self, kind, is_smooth):
+        self.kind, self.is_smooth = kind, is_smooth
+
+    def reset(self, rng):
+        return 0, rng.normal(), int(rng.random() < 0.5)
+
+    def observe(self, state, player):
+        return np.array([state[0], state[1] if self.is_smooth else state[1] > 0], float)
+
+    def step(self, state, actions, rng):
+        step, place, coin = state
+        paid = {
+            "noisy": rng.normal(size=3) * [0, 1, 3],
+            "skewed": [rng.normal(), 1 - rng.exponential(), 1 - 20.0 * (rng.random() < 0.05)],
+            "hidden": [2 * coin - 1, 1 - 2 * coin, 0],
+        }[self.kind]
+        after = step + 1, place + actions[0] - actions[1] + rng.normal(), int(rng.random() < 0.5)
+        return after, [paid[own] for own in actions], step == 3
+
+
+def drifting(seen, total):
+    total = 0.7 * total + seen[1]
+    return [total, -total, 0], total
+
+
+def trial_without_gain(seed, budget):
+    """Whether a gain is claimed, and whether a state is where all see everything."""
+    kind, has_memory = ("noisy", "skewed", "hidden")[seed % 3], seed % 4 >= 2
+    policy = gt.Policy(drifting, "logits", float) if has_memory else lambda seen: 0
+    audit = gt.audit(Fair(kind, seed % 2), policy, seed, budget=budget)
+    state = kind != "hidden" and audit.states["clear"].any()
+    return {"kind": kind, "gain": audit.exploitability.lower.any(), "state": state}
+
+
+def without_gain(first=1_000, audits=200, budget=20_000):
+    table = pd.DataFrame(trial_without_gain(seed, budget) for seed in range(first, first + audits))
+    print(table.assign(audits=1).groupby("kind").sum())
+
+
 def main(first=1_000, audits=60, budget=200_000):
     table = pd.DataFrame([trial(seed, budget) for seed in range(first, first + audits)])
     table["near"] = table["share"] >= 0.8
@@ -66,4 +111,5 @@ def main(first=1_000, audits=60, budget=200_000):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    has_none = sys.argv[1:2] == ["none"]
+    (without_gain if has_none else main)(*map(int, sys.argv[1 + has_none :]))

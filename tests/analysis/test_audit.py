@@ -354,3 +354,11 @@ def test_the_example_with_a_network(tmp_path, monkeypatch):
         exact = (np.maximum(caught, hare) - np.where(stag[player], caught, hare)).mean()
         assert exact / 2 < audit.exploitability.lower[player] <= exact
     assert "favour a wrong action" in Path("hunt.html").read_text()
+
+
+def test_the_example_with_a_recurrent_team():
+    pytest.importorskip("autograd")
+    values, audit = runpy.run_path(str(EXAMPLE.with_name("audit_a_recurrent_team.py")))["main"]()
+    gains, best = audit.gains, 1 - np.array(values)
+    assert (abs(gains["value"] - values) <= gains["value_margin"]).all()
+    assert (gains["lower"] <= best).all() and gains["lower"].iloc[1] > 0.7 * best[1] > 0.3

@@ -59,7 +59,7 @@ class Reader:
         gives = self.gives
         if self._space is not None:
             return self._continuous(as_plain(answer), self._space)
-        if type(answer) is not np.ndarray:
+        if type(answer) not in (np.ndarray, list, int):
             gives = "probabilities" if hasattr(answer, "probs") else gives  # It says what it is.
             if isinstance(answer := as_plain(answer), Mapping) and gives in (None, "probabilities"):
                 chances = [0.0] * self.count
@@ -76,7 +76,7 @@ class Reader:
             numbers = np.asarray(answer).ravel()
             is_action = gives == "action" or (not gives and _name(numbers) in self._numbers)
             if not is_action and len(numbers) == self.count:
-                return self._distribution(numbers.astype(float).tolist(), legal)
+                return self._distribution(numbers.astype(float, copy=False).tolist(), legal)
             if gives == "probabilities":
                 raise BadAnswerError(f"gave {brief(answer)}, and not {self.count} probabilities.")
         if (action := self._action(answer)) not in legal:
@@ -93,7 +93,8 @@ class Reader:
         return chances
 
     def _action(self, answer: Any) -> int:
-        name = answer if isinstance(answer, str) else _name(np.asarray(answer).ravel())
+        name: Hashable = (answer,) if type(answer) is int else answer
+        name = name if isinstance(answer, str) or type(answer) is int else _name(np.ravel(answer))
         if (action := self._numbers.get(name)) is None:
             other = f" nor a probability for each of {self.count} actions" * (not self.gives)
             raise BadAnswerError(
@@ -103,7 +104,7 @@ class Reader:
 
     def _refuse_pair(self, answer: Sequence[Any]) -> None:
         """Libraries return an action with its log-probability, its value or their memory."""
-        if any(isinstance(part, tuple) for part in answer):
+        if answer and isinstance(answer[0], tuple):
             raise BadAnswerError(
                 f"gave the pairs {brief(answer)}. If each is an action and its chance, return "
                 "dict(pairs)."

@@ -124,17 +124,24 @@ class Player:
             return self.policy.start()
 
     def answer(self, question: Question) -> Answer:
-        return self.answers([question])[0]
+        """A player with one legal action is asked only to keep their memory up."""
+        if self.policy.batched:
+            return self.answers([question])[0]
+        if known := self._unasked(question):
+            return known
+        with self._blame:
+            answer, memory = self._called(question.observation, question.memory, [question.legal])
+            return self._chances(answer, question), memory
 
     def answers(self, questions: Sequence[Question]) -> list[Answer]:
-        """A player with one legal action is asked only to keep their memory up."""
-        found: list[Any] = [self._unasked(question) for question in questions]
+        if not self.policy.batched:
+            return [*map(self.answer, questions)]
+        found: list[Any] = [*map(self._unasked, questions)]
         asked = [place for place, answer in enumerate(found) if answer is None]
-        most = _MOST_AT_ONCE if self.policy.batched else 1
-        for first in range(0, len(asked), most):
-            places = asked[first : first + most]
+        for first in range(0, len(asked), _MOST_AT_ONCE):
+            places = asked[first : first + _MOST_AT_ONCE]
             with self._blame:
-                given = self._called([questions[place] for place in places])
+                given = self._batch([questions[place] for place in places])
                 for place, (answer, memory) in zip(places, given, strict=True):
                     found[place] = self._chances(answer, questions[place]), memory
         return found
@@ -171,23 +178,21 @@ class Player:
         known = not self.is_function and self._remembered.get((key_of(observation), legal))
         return (known, None) if known else None
 
-    def _called(self, questions: Sequence[Question]) -> list[tuple[Any, Any]]:
-        """What the user's function gave for each, with its memory."""
-        policy, count = self.policy, len(questions)
-        seen, legal, memories = zip(*questions, strict=True)
-        given = [stacked(seen), list(memories)] if policy.batched else [seen[0], memories[0]]
+    def _called(self, seen: Any, memory: Any, legal: Sequence[Legal]) -> tuple[Any, Any]:
+        """What the user's function gave, and its memory. A batch has several `legal`."""
         options = {}
-        if policy.masked:
+        if self.policy.masked:
             masks = np.array([evenly(own, self.count) for own in legal]) > 0
-            options["legal"] = masks if policy.batched else masks[0]
+            options["legal"] = masks if self.policy.batched else masks[0]
         if not self.has_memory:
-            answer, after = self._call(given[0], **options), given[1]
-        elif isinstance(both := self._call(*given, **options), tuple) and len(both) == 2:
-            answer, after = both
-        else:
+            return self._call(seen, **options), memory
+        if not isinstance(both := self._call(seen, memory, **options), tuple) or len(both) != 2:
             raise BadAnswerError(f"must return (answer, memory), not {brief(both)}.")
-        if not policy.batched:
-            return [(answer, after)]
+        return both
+
+    def _batch(self, questions: Sequence[Question]) -> list[tuple[Any, Any]]:
+        (seen, legal, memories), count = zip(*questions, strict=True), len(questions)
+        answer, after = self._called(stacked(seen), list(memories), legal)
         rows = as_plain(answer)
         for part, what in (rows, "an answer"), (after, "a list with a memory"):
             is_sized = isinstance(part, list | tuple | np.ndarray) and getattr(part, "ndim", 1) > 0

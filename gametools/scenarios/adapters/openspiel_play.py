@@ -68,7 +68,7 @@ class SpielEnvironment:
         if self.state.is_terminal():
             return None
         seen = getattr(self.state, self.shown_by)(player) if self.shown_by else str(self.state)
-        return seen if isinstance(seen, str) else np.array(seen)
+        return seen if isinstance(seen, str) else np.fromiter(seen, float, len(seen))
 
     def copy(self) -> Self:
         twin = copy.copy(self)
