@@ -8,12 +8,10 @@ import pandas as pd
 from gametools.analysis.gains.result import Exploitability, leading_player
 from gametools.analysis.gains.words import with_margin
 from gametools.analysis.seeds.subject import Subject
-from gametools.games.policy.observations import observation_text
 from gametools.text.numbers import percent_text, rounded_text
 from gametools.text.words import printable
 
 TITLE = "Response"
-_LONGEST = 60
 
 
 def findings(subject: Subject) -> Iterator[str]:
@@ -38,13 +36,10 @@ def findings(subject: Subject) -> Iterator[str]:
 
 
 def _switch(row: pd.Series) -> str:
-    seen = observation_text(row["shown"])
-    where = f' at "{printable(seen, _LONGEST)}"' * (not row["is_example"] and len(seen) <= _LONGEST)
-    often = f"In {percent_text(row['share'])} of episodes its" if row["share"] >= 0 else "Its"
-    text = (
-        f"{often} first switch is to {printable(row['action'])} in place of "
-        f"{printable(row['usual'])}{where}"
-    )
+    """The verdict has just named it."""
+    which = "such a switch" if row["is_example"] else "that switch"
+    often = f" in {percent_text(row['share'])} of episodes" if row["share"] >= 0 else ""
+    text = f"It first leaves their policy by {which}{often}"
     if np.isnan(row["gain"]):
         return f"{text}."
     return f"{text}, and from there it gains {with_margin(row['gain'], row['margin'])}."

@@ -10,7 +10,6 @@ from gametools.text.phrases import sentence, some_seeds
 from gametools.text.tables import TextCell, TextTable, heading
 from gametools.text.words import counted, listed, printable
 
-_MOST_TIMES = 10  # A gain so many times the value is not given as a share of it.
 Gains = Any  # An `Exploitability`, which prints itself in these words.
 
 
@@ -83,7 +82,7 @@ def _exploitable(group: dict[Any, Gains]) -> str:
     name, gain, value = found.players[player], found.lower[player], found.value[player]
     floor = "at least " * bool(found.upper[player] > gain * 1.001)
     size = f"a gain of {floor}{rounded_text(gain)} on a value of {rounded_text(value)}"
-    size += f" ({percent_text(gain / abs(value))})" if abs(value) > gain / _MOST_TIMES else ""
+    size += f" ({percent_text(gain / abs(value))})" if abs(value) >= gain else ""
     sight = ", seeing the whole state as the team does not," * found.hidden_state
     where = f"in seed {seed}, " * (len(group) > 1)
     text = f"play is no equilibrium: {where}{printable(name)}{sight} can make {size} alone."
