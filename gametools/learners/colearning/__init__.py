@@ -133,13 +133,13 @@ class MBCL(Colearning):
     final_epsilon: float = setting(
         0.25, "That chance once it has decayed", within=(0, 1), tune=(0.1, 0.25, 0.5)
     )
-    decay_span: float = setting(0.8, "Share of training over which it decays", within=(1e-9, 1))
-    wait: float = setting(0.5, "Visits for each joint action before a split", within=(0.1, 1e9))
+    decay_span: float = setting(1.0, "Share of training over which it decays", within=(1e-9, 1))
+    wait: float = setting(0.35, "Visits for each joint action before a split", within=(0.1, 1e9))
     growth: float = setting(1.0, "Each half waits so many times as long", within=(1, 100))
     test_span: float = setting(0.1, "Share in which a split needs evidence", within=(0, 1))
     max_regions: int = setting(2_000, "Splitting stops here", within=(1, MAX_REGIONS))
     neighbours: int = setting(10, "Memories in each payoff", within=(1, 1_000), tune=(3, 5, 10, 20))
-    sweeps: int = setting(6, "Passes over the memory at each review", within=(1, 10_000))
+    sweeps: int = setting(0, "Passes at each review; 0 goes by the discount", within=(0, 10_000))
     memories: int = setting(100_000, "The latest so many steps are kept", within=(1, 10**8))
 
     def start(self, spec: Spec) -> Colearners:
@@ -150,7 +150,9 @@ class MBCL(Colearning):
                 f"{MAX_NEIGHBOURS:,}. Set memories={MAX_NEIGHBOURS // each}, or use tbcl."
             )
         team = self._team(spec, kept)
-        return team._replace(neighbours=self.neighbours, sweeps=self.sweeps)
+        horizon = 1 / max(1 - spec.discount, 1 / spec.max_steps)  # Each sweep looks one step on.
+        sweeps = self.sweeps or int(np.clip(round(0.4 * horizon), 4, 100))
+        return team._replace(neighbours=self.neighbours, sweeps=sweeps)
 
     def recall(self, spec: Spec, tables: Mapping[str, Array]) -> Recall:
         """The memory of a finished run, from its `tables`."""
