@@ -21,6 +21,7 @@ from gametools.solvers.stage_correlated import stage_correlated
 from gametools.solvers.stage_minimax import stage_minimax
 from gametools.solvers.stage_pure import stage_coope, stage_welfare
 from gametools.solvers.stage_saddle import SaddleFirst
+from gametools.solvers.stage_shared import SharedBest
 from gametools.solvers.stage_values import (
     NASH_RULES,
     ExpectedValue,
@@ -77,8 +78,8 @@ class Colearning(Exploring):
                 return ExpectedValue(stage_nash(shape, self.selection))
             case "correlated":
                 return ExpectedValue(stage_correlated(shape, self.objective))
-            case "coope" if not spec.shared_reward:  # If shared, it is the cell of most welfare.
-                return ExpectedValue(stage_coope(shape))
+            case "coope":
+                return SharedBest() if spec.shared_reward else ExpectedValue(stage_coope(shape))
         return ExpectedValue(stage_welfare(shape))
 
     def _team(self, spec: Spec, memories: int) -> Colearners:
