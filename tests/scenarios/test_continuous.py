@@ -5,6 +5,7 @@ import pytest
 
 import gametools as gt
 from gametools.scenarios.continuous import Chase, Meet, Push
+from gametools.studies.papers.fine_grid import fine_game
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -129,3 +130,16 @@ def test_an_export_shows_the_point_and_can_be_learned():
     env = gt.to_pettingzoo("push")
     assert env.reset(seed=0)[0]["Wind"]["observation"].tolist() == env.state().tolist()
     assert gt.simulate(env, "tbcl", steps=30).spec.bounds[1] == ("Driver[1]", -1, 1)
+
+
+def test_the_fine_grid_agrees_with_play():
+    """Always pushing right, against no wind, by the tables and by 400 episodes."""
+    _, model = fine_game(Push(), 24)
+    solved = gt.exploitability(model, [np.full(len(model), a) for a in (2, 1)]).value[0]
+    rng, world, rewards, total = np.random.default_rng(0), Push().start(), np.zeros(2), 0.0
+    for _ in range(400):
+        step, ended = 0, world.reset(rng)
+        while not ended:
+            ended = world.step(np.array([2, 1]), rewards, rng)[1]
+            total, step = total + 0.9**step * rewards[0], step + 1
+    assert solved == pytest.approx(total / 400, abs=0.03)
