@@ -44,6 +44,8 @@ class Score:
             wanted = "convergence" if own_test else otherwise
         if wanted == "exploitability" and not diagnostics:
             raise InputError("Scoring by exploitability needs the diagnostics.")
+        if wanted == "exploitability" and spec.bounds:  # Play gives no upper bound.
+            wanted = "lowest:exploitability_lower"
         direction, _, name = _NAMED.get(str(wanted), str(wanted)).partition(":")
         if direction not in ("lowest", "highest") or not name:
             raise unknown("score", wanted, _CHOICES)
@@ -53,6 +55,7 @@ class Score:
             "converged_at": f"{spec.unit} until {test}",
             "final_return": f"the players' mean return over the last 100 {scored}",
             "exploitability_upper": "the most that a player could gain by changing policy alone",
+            "exploitability_lower": "the least that a player is shown to gain by changing alone",
         }
         return Score(name, direction == "highest", descriptions.get(name, name))
 

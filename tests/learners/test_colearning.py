@@ -12,6 +12,7 @@ from gametools.simulation.training import Training
 from gametools.solvers.stage_minimax import stage_minimax
 from gametools.solvers.stage_saddle import SaddleFirst
 from gametools.solvers.stage_values import MaximinValue
+from gametools.studies.scores import Score
 
 pytestmark = pytest.mark.usefixtures("plain")
 POINTS = np.random.default_rng(0).uniform(-1, 1, (12, 2))
@@ -153,6 +154,10 @@ def test_a_study_sweeps_grids():
         **options,
     )
     assert [one.entrants[0].results[0].value("count") for one in study.contests] == [4, 9]
+
+
+def test_rivals_are_ranked_by_a_figure_that_play_can_give():
+    assert Score.of("auto", Plan.of("push", None, {}), True).name == "exploitability_lower"
 
 
 def regions(run):
