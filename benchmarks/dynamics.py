@@ -18,7 +18,7 @@ PEER = "NumPy, a step at a time"
 def rows() -> Iterator[Row]:
     starts = np.random.default_rng(2024).random((1_000, 2, 4, 2))
     flow = gt.learning_dynamics(MODEL, EPSILON, starts=starts)
-    ends = [None if end.is_cycle else np.argmax(end.policy, 2).tobytes() for end in flow.ends]
+    ends = [np.argmax(end.policy, 2).tobytes() if end.at_rest else None for end in flow.ends]
     require([ends[k] for k in flow.end_of] == list(map(_end, starts)), "a start ends elsewhere")
     ours = seconds(lambda: gt.learning_dynamics(MODEL, EPSILON, starts=starts), count=len(starts))
     theirs = seconds(lambda: list(map(_end, starts)), count=len(starts), repeats=1)

@@ -113,10 +113,17 @@ class AveragePlay(Printed):
 
 
 def average_text(seeds: list[Regrets]) -> str:
-    """The rest of a sentence and one more, on seeds that are near one kind of equilibrium."""
+    """The rest of a sentence and some more, on seeds that are near one kind of equilibrium."""
     gain = rounded_text(max(own.gain for own in seeds))
     if kind := seeds[0].equilibrium:
         text = f"average play is near a {kind} equilibrium: a player gains at most {gain} a step."
+        # Each player's own frequencies can be in equilibrium while the players miss each other.
+        lost = [own.gains[-1].max() for own in seeds if (own.gains > own.allowed)[-1].any()]
+        if lost and kind == KINDS[0]:
+            text += (
+                " That is if they drew their actions apart. As they really played, one gains up to "
+                f"{rounded_text(max(lost))} a step by keeping to one action."
+            )
     else:
         text = (
             f"average play is near no equilibrium: a player gains up to {gain} a step by keeping "

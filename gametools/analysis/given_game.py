@@ -23,7 +23,12 @@ def game_of(given: object, settings: dict[str, Any]) -> MarkovGame:
 
 def rules_of(given: object, settings: dict[str, Any]) -> tuple[Any, WholeGame]:
     """The scenario, if it is more than its tables; and those."""
-    if isinstance(given, Game | StageGames | np.ndarray | list | tuple):
+    if isinstance(given, np.ndarray | list | tuple):
+        raise InputError(
+            f"Expected a game or a scenario, not {type(given).__name__}. Make one from payoffs "
+            "with Game(payoffs) or MarkovGame(transitions, rewards)."
+        )
+    if isinstance(given, Game | StageGames):
         raise InputError(
             f"Expected a MarkovGame or a scenario, not {type(given).__name__}. For a single game, "
             "use nash(game), or repeated(game) to play it again and again."

@@ -137,7 +137,9 @@ _build = tuple.__new__  # A NamedTuple's own constructor takes twice as long.
 
 @lru_cache(maxsize=_REMEMBERED)
 def _takes_rng(update: Callable[..., None]) -> bool:
-    return "rng" in inspect.signature(update).parameters
+    """A learner who gives it a generator of their own as its default keeps that."""
+    rng = inspect.signature(update).parameters.get("rng")
+    return rng is not None and (rng.default is rng.empty or rng.default is None)
 
 
 def _views(seen: Experience, state: int) -> list[View]:

@@ -165,7 +165,7 @@ class Run(Printed):
     def __repr__(self) -> str:
         outcome = "not converged"
         if self.converged_at is not None:
-            outcome = f"converged at {duration(self.converged_at, self.spec.unit)}"
+            outcome = f"converged after {duration(self.converged_at, self.spec.unit)}"
         return (
             f"<Run of {self.learner_name} on {self.scenario_name}, seed {self.seed}: "
             f"{counted(self.steps, 'step')}, {counted(len(self.keys), 'state')}, {outcome}>"

@@ -53,6 +53,13 @@ def test_regrets_are_those_of_the_exact_solvers(game, cells, kind):
     assert found.joint[0] == pytest.approx(shares) and found.equilibrium == kind
 
 
+@pytest.mark.parametrize(("cells", "misses"), [([(0, 1), (1, 0)], True), ([(0, 0), (1, 1)], False)])
+def test_players_who_miss_each_other_are_said_to_lose(cells, misses):
+    found = gt.analyze(scripted(gt.Game([np.eye(2)] * 2), cells)).average_play
+    assert found.equilibrium == "Nash" and found.coarse_regret == pytest.approx(misses / 2)
+    assert ("really played, one gains up to 0.5" in " ".join(repr(found).split())) == misses
+
+
 def test_states_count_by_their_visits_and_lead_on():
     # Half of the steps give up 4 to get 1; the others are in a state where nothing is chosen.
     moves = np.eye(3)[[[[1], [2]], [[2], [2]], [[2], [2]]]]

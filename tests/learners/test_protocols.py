@@ -67,6 +67,12 @@ def test_a_simple_learner_may_draw_in_update():
     one, again, other = (gt.simulate("chicken", Lenient, steps=5, seed=s).policy for s in (0, 0, 1))
     assert (one == again).all() and (one != other).all() and one[0, 0, 0] != one[0, 1, 0]
 
+    class OwnDice(Lenient):
+        def update(self, view, outcome, rng=np.random.RandomState(0)):  # noqa: B008
+            self.weights[0] += rng.randint(1, 2)
+
+    assert gt.simulate("chicken", OwnDice, steps=2).policy[0, 0].tolist() == [0.75, 0.25]
+
 
 def test_regrets_are_those_of_the_rewards_at_any_discount():
     driver, rewards = Driver(RegretMatching(), discount=0.9), {0: [1, 0], 1: [3, 0]}

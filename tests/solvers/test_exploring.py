@@ -8,6 +8,7 @@ from markov_cases import dilemma
 
 import gametools as gt
 from gametools.solvers.markov.equilibria.exploring import exploring_game
+from gametools.solvers.markov.equilibria.survival import most_exploration
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -54,7 +55,7 @@ def test_what_each_survives_by_trying_every_reply():
     shifting, grim, defecting = gt.markov_equilibria(model, None, True, budget=600)
     assert grim.survives < 0.01 < shifting.survives and defecting.survives == 1
     for each in shifting, grim:
-        assert gain(each.policy, each.survives) < 1e-10 < gain(each.policy, each.survives + 2e-5)
+        assert gain(each.policy, each.survives) < 1e-10 < gain(each.policy, each.survives + 1e-6)
 
 
 def test_what_survives_in_closed_form():
@@ -62,8 +63,34 @@ def test_what_survives_in_closed_form():
     hunt = gt.Game.from_pairs([[(4, 4), (0, 3)], [(3, 0), (2, 2)]])
     found = gt.markov_equilibria(gt.repeated(hunt, 0, 0.5), 3, budget=600)
     survives = {each.spelt: each.survives for each in found}
-    assert survives == pytest.approx({"0": 2 / 3, "": 0, "1": 1}, abs=2e-5)
+    assert survives == pytest.approx({"0": 2 / 3, "": 0, "1": 1}, abs=1e-6)
     assert gt.markov_equilibria(gt.repeated(gt.classic("matching-pennies"), 0))[0].survives == 1
+
+
+@pytest.mark.parametrize(("first", "last"), [(0.52, 0.53), (0.0041, 0.0042), (0.9995, 2)])
+def test_a_narrow_failure_is_found(first, last):
+    # Two others each slip with the chance x / 2, so a switch gains (x - first) * (last - x).
+    rewards, slips = np.zeros((1, 3, 2, 2, 2)), np.indices((2, 2))
+    rewards[0, 0, 1] = 2 * (first + last) * slips[0] - 4 * slips.prod(axis=0) - first * last
+    model = gt.MarkovGame(np.ones((1, 2, 2, 2, 1)), rewards, 0.9)
+    assert most_exploration(model, [np.eye(2)[:1]] * 3) == pytest.approx(first, abs=1e-6)
+
+
+@pytest.mark.parametrize("slips", [5, 13, 22])
+def test_a_failure_that_needs_one_long_run_of_slips_is_found(slips):
+    # The first player may pay 1 for a prize, which comes if the other slips just so often in 60.
+    def chance(rate):
+        return (rate / 2) ** slips * (1 - rate / 2) ** (60 - slips)
+
+    following, rewards = np.full((62, 2, 2), 61), np.zeros((62, 2, 2, 2))
+    following[0, 1], rewards[0, 0, 1] = 1, -1
+    for state in range(1, 61):
+        following[state, :, int(state <= slips)] = state + 1
+    first = slips / 30 - 0.001  # Just before the peak.
+    rewards[60, 0, :, 0] = 1 / chance(first)
+    model = gt.MarkovGame(np.eye(62)[following], rewards, 1, terminal=[61])
+    policy = np.outer(~model.terminal, [1.0, 0.0])
+    assert most_exploration(model, [policy] * 2) == pytest.approx(first, abs=1e-6)
 
 
 def two_stage_hunt(prize):
@@ -112,5 +139,7 @@ def test_stability_takes_a_scenario_and_refuses_a_loop():
     assert gt.stochastically_stable("expedition").shape == (4, 3, 3, 3)
     with pytest.raises(gt.NoAnswerError, match="can come back to"):
         gt.stochastically_stable("prisoners-dilemma", recall=1)
+    with pytest.raises(gt.InputError, match=r"with Game\(payoffs\)"):
+        gt.stochastically_stable(np.zeros((2, 2, 2)))
     with pytest.raises(gt.InputError, match="only scenarios"):
         gt.stochastically_stable(gt.classic("chicken"), recall=1)

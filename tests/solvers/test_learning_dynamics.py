@@ -110,6 +110,13 @@ def test_greedy_play_cycles_around_a_mixed_equilibrium(plain):
     assert end.is_cycle and np.vstack(end.policy) == pytest.approx(0.5, abs=0.1)
 
 
+def test_a_slow_start_is_no_cycle(plain):
+    hopeful = np.tile([9.0, 0.0], (1, 2, 1, 1))
+    flow = gt.learning_dynamics(gt.classic("prisoners-dilemma"), starts=hopeful, steps=9)
+    (end,) = flow.ends
+    assert not end.at_rest and not end.is_cycle and "Cooperate (still moving)" in repr(flow)
+
+
 def test_ties_are_shared_and_rounding_parts_none(plain):
     model = gt.MarkovGame(
         np.ones((1, 2, 3, 1)), [[[[0.1, 0.2, 0.3], [0.3, 0.2, 0.1]], np.zeros((2, 3))]]

@@ -41,7 +41,7 @@ def learning_dynamics(
             Or their Q-values, of the shape (starts, players, states, max_actions).
         seed: For the random starts.
         by_visits: Move each value in proportion to how often its action is taken in its state.
-        steps: A start that is still moving after so many counts as a cycle. By default 30 / alpha,
+        steps: How long to follow a start that does not come to rest. By default 30 / alpha,
             or 200 / alpha with a temperature; and 100 times that `by_visits`.
         progress: Whether to show the starts that are done; or a function to call with their number.
         settings: For `markov_game`: the scenario's settings, and `max_states`.

@@ -14,6 +14,7 @@ from gametools.solvers.markov.dynamics.flow import step_work
 from gametools.solvers.markov.dynamics.following import checked_learning, checked_starts, followed
 from gametools.solvers.markov.dynamics.result import LearningDynamics, sorted_by_end
 from gametools.solvers.markov.solved_play import SolvedPlay
+from gametools.text.words import counted
 
 STARTS = 40
 _HASTE = 0.05  # It takes a fortieth of the moves of the exact flow, and forecasts as well.
@@ -38,7 +39,7 @@ def forecast_of(flow: LearningDynamics, game: MarkovGame | None = None) -> Forec
         values=np.reshape([end.start_values for end in ends], (-1, len(flow.model.shape))),
         counts=np.round([end.share * len(flow.starts) for end in ends]),
         starts=len(flow.starts),
-        settings=flow.settings,
+        settings=f"{flow.settings}, for {counted(flow.learning.steps, 'step')}",
     )
 
 

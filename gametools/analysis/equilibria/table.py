@@ -122,7 +122,7 @@ class EquilibriumTable(Printed):
                 f" Basin is a rough forecast for independent-q: its flow with no noise, from "
                 f"{known.starts} starts near its first values, at {known.settings}."
             )
-            text += f" Of the starts, {percent_text(rest)} end on none of these." * bool(rest > 0)
+            text += f" By then {percent_text(rest)} are on none of these." * bool(rest > 0)
         else:
             text += f" {known.reason}"
         if more := len(self.equilibria) - len(self.rows):

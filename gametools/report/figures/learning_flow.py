@@ -84,7 +84,7 @@ def basin_bars(flow: LearningDynamics, *, axes: Axes | None = None) -> Figure:
 
 def _end_name(flow: LearningDynamics, place: int, with_share: bool = True) -> str:
     end = flow.ends[place]
-    name = f"{place}: {'a cycle' if end.is_cycle else end.spelt or 'at rest'}"
+    name = f"{place}: {end.summary}"
     return name + f" ({percent_text(end.share)})" * with_share
 
 

@@ -37,13 +37,15 @@ class LearningEnd(StationaryPolicy):
         values: Each player's return under `policy` from each state: (states, players).
         share: The share of the starts that end here: its *basin*.
         low, high: A 95% interval for the share.
-        is_cycle: Whether these starts were still moving at the last step.
+        at_rest: Whether these starts had stopped by the last step.
+        is_cycle: Whether they had not, and a best action changed in the last third of the steps.
     """
 
     play: list[Floats]
     share: float
     low: float
     high: float
+    at_rest: bool
     is_cycle: bool
 
     @cached_property
@@ -51,9 +53,15 @@ class LearningEnd(StationaryPolicy):
         return policy_values(self.model, self.joint)
 
     @property
+    def summary(self) -> str:
+        """Its play, in a few words."""
+        play = self.spelt or ("pure" if self.is_pure else "mixed")
+        return "a cycle" if self.is_cycle else play + " (still moving)" * (not self.at_rest)
+
+    @property
     def opening(self) -> str:
         worth = f"worth {values_text(self.start_values)} at the start"
-        where = f"keep moving, with mean play {worth}" if self.is_cycle else f"end on play {worth}"
+        where = f"end on play {worth}" if self.at_rest else f"keep moving, with mean play {worth}"
         return f"{percent_text(self.share, 1)} of the starts {where}."
 
 
@@ -84,12 +92,12 @@ class LearningDynamics(Printed):
         return path_from(self.model, self.learning, self.starts[start])
 
     def to_pandas(self) -> "pd.DataFrame":
-        """A row for each end: its `values` at the start, `play`, `is_cycle`, and basin."""
+        """A row for each end: its `values` at the start, `play`, basin, and if it rests."""
         import pandas as pd
 
         rows = [
             {"values": tuple(end.start_values.tolist()), "play": end.spelt}
-            | {name: getattr(end, name) for name in ("is_cycle", "share", "low", "high")}
+            | {name: getattr(end, name) for name in ("at_rest", "is_cycle", "share", "low", "high")}
             for end in self.ends
         ]
         return pd.DataFrame(rows).rename_axis("end")
@@ -104,16 +112,17 @@ class LearningDynamics(Printed):
     def headline(self) -> str:
         starts, ends = counted(len(self.starts), "start"), counted(len(self.ends), "end")
         text = f"Learning from {starts}, at {self.settings}, has {ends}."
-        moving = f" A cycle is still moving after {counted(self.learning.steps, 'step')}."
-        return text + moving * any(end.is_cycle for end in self.ends)
+        if moving := sum(end.share for end in self.ends if not end.at_rest):
+            steps = counted(self.learning.steps, "step")
+            text += f" After {steps}, {percent_text(moving, 1)} of the starts are still moving."
+        return text
 
     def printed(self, most: int = _LISTED) -> list[TextPart]:
         """The headline, and a table of the first `most` ends."""
         rows = [list(map(heading, ["", "Basin", "95% interval", "Values", "Play"]))]
         for place, end in enumerate(self.ends[:most]):
             share, low, high = (percent_text(each, 1) for each in (end.share, end.low, end.high))
-            play = "a cycle" if end.is_cycle else end.spelt or ("pure" if end.is_pure else "mixed")
-            texts = share, f"{low} to {high}", values_text(end.start_values), play
+            texts = share, f"{low} to {high}", values_text(end.start_values), end.summary
             rows.append([heading(str(place)), *map(TextCell, texts)])
         parts: list[TextPart] = [self.headline, TextTable(rows)]
         if rest := self.ends[most:]:
@@ -146,11 +155,17 @@ def sorted_by_end(
             share=float(sizes[label] / count),
             low=float(lows[label]),
             high=float(highs[label]),
-            is_cycle=not walks.at_rest[members[label][0]],
+            at_rest=bool(walks.at_rest[members[label][0]]),
+            is_cycle=_switches(walks.greedy[members[label]]),
         )
         for label in order
     )
     return LearningDynamics(model, learning, starts, ends, np.argsort(order)[labels])
+
+
+def _switches(greedy: Floats) -> bool:
+    """Whether any of these starts has an action that was greedy at only some of its late steps."""
+    return bool(((greedy > 0) & (greedy < greedy.max(axis=(1, 2), keepdims=True))).any())
 
 
 def _labels(walks: Walks, learning: Learning) -> Ints:

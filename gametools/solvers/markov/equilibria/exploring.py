@@ -10,17 +10,10 @@ from scipy import sparse
 
 from gametools.arrays import Floats
 from gametools.errors import NoAnswerError
-from gametools.games.joint_actions import joint_product
 from gametools.games.markov import MarkovGame
 from gametools.solvers.markov.equilibria.limits import MOST_TRANSITIONS
 from gametools.solvers.markov.policy_evaluation import markov_chain
-from gametools.solvers.markov.solved_play import SolvedPlay, with_rewards
-from gametools.solvers.negligible import ROUNDING
-from gametools.solvers.table_regret import stage_regrets
-
-# The rates that are tried in turn. At 1, what a player means to do no longer matters.
-_RATES = 1e-6, 1e-4, 1e-3, 0.003, 0.01, 0.02, 0.035, *np.arange(1, 20) / 20, 0.999
-_HALVINGS = 12
+from gametools.solvers.markov.solved_play import with_rewards
 
 
 def exploring_game(model: MarkovGame, epsilon: float) -> MarkovGame:
@@ -50,30 +43,6 @@ def explored(model: MarkovGame, policy: Sequence[Floats], epsilon: float) -> lis
     """What each player really plays, if they mean to play `policy`."""
     pairs = zip(policy, _random_play(model), strict=True)
     return [(1 - epsilon) * own + epsilon * chances for own, chances in pairs]
-
-
-@np.errstate(under="ignore")
-def most_exploration(model: MarkovGame, policy: Sequence[Floats]) -> float:
-    """The rate of exploration at which an equilibrium first stops being one, to within 2e-5."""
-    meant = joint_product(policy)
-
-    def holds(epsilon: float) -> bool:
-        play = SolvedPlay(model, joint_product(explored(model, policy, epsilon)))
-        q = _as_meant(model, play.q, epsilon)
-        if not stage_regrets(q, meant, model.legal).any():
-            return True
-        rounding = ROUNDING * _as_meant(model, play.q_sizes, epsilon)
-        return not stage_regrets(q, meant, model.legal, rounding).any()
-
-    low = 0.0
-    for high in map(float, _RATES):
-        if not holds(high):
-            for _ in range(_HALVINGS if low else 0):
-                middle = (low + high) / 2
-                low, high = (middle, high) if holds(middle) else (low, middle)
-            return low
-        low = high
-    return 1.0
 
 
 def _random_play(model: MarkovGame) -> list[Floats]:

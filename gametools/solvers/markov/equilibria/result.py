@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from gametools.arrays import Floats
 from gametools.games.joint_actions import joint_product
-from gametools.solvers.markov.equilibria.exploring import explored, most_exploration
+from gametools.solvers.markov.equilibria.exploring import explored
+from gametools.solvers.markov.equilibria.survival import most_exploration
 from gametools.solvers.markov.policy_evaluation import policy_values
 from gametools.solvers.markov.stationary_policy import (
     COLUMNS,

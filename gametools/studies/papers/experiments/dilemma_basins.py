@@ -73,7 +73,7 @@ def experiment(studies: PaperStudies) -> ExperimentResult:
 def _cell(model: MarkovGame, epsilon: float, counts: tuple[int, ...], q: np.ndarray) -> Cell:
     hits = Counter[str]()
     for end in learning_dynamics(model, epsilon, starts=q, progress=False).ends:
-        hits[end.spelt] += 0 if end.is_cycle else round(end.share * len(q))
+        hits[end.spelt] += round(end.share * len(q)) if end.at_rest else 0
     found = markov_equilibria(model, None, True, budget=np.inf, epsilon=epsilon, progress=False)
     shares = len(STRATEGIES) * len(GAMES) * len(PUBLISHED)
     ours = [hits[name] for name in STRATEGIES]

@@ -29,7 +29,7 @@ from gametools.text.numbers import percent_text
 STEPS = 200_000
 FAMILIES = "dilemmas with memory", "random, rewards 0 to 1", "random, rewards -0.5 to 0.5"
 EQUAL, FLOW, BY_VISITS = "equal shares", "the flow", "the flow by visits"
-_FIRST_SEED = 2024
+_FIRST_SEED = 2027  # Not that of the games on which the forecast was chosen.
 
 
 def experiment(studies: PaperStudies) -> ExperimentResult:

@@ -1,6 +1,6 @@
 """Littman (1994): how often minimax-Q and independent Q win at soccer.
 
-The figures are those of figure 6.2 in Albrecht, Christianos and Schaefer (2024).
+The figures are those of his table 3, for the learners that were trained against their own kind.
 """
 
 from typing import Any
@@ -59,8 +59,9 @@ def experiment(studies: PaperStudies) -> ExperimentResult:
         f"Each learner plays itself for {steps:,} steps, in {seeds:,} seeds, with epsilon 0.2 and "
         "a rate that starts at 1 and is multiplied by 0.9999954 at each step. Player A's share of "
         "the decided games is then computed exactly, where each step has one chance in ten of "
-        "ending in a draw. Each published figure is taken as one run, so brackets here hold the "
-        "least and the most of our seeds, around their median."
+        "ending in a draw. Our best response is exact, and Littman's was learned. Each published "
+        "figure is taken as one run, so brackets here hold the least and the most of our seeds, "
+        "rounded as it is, around their median."
     )
     caption = "Bars are our median, with the range of the seeds. Diamonds are published."
     plots = {"soccer": [Plot("Soccer", caption, Rates(ours, theirs, "Decided games won"))]}
