@@ -7,6 +7,7 @@ empty folder. `...` stands for any output.
 import doctest
 import re
 import shlex
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -75,3 +76,9 @@ def test_the_api_page_lists_every_public_name():
     page = (ROOT / "docs" / "api.md").read_text("utf-8")
     assert [name for name in gt.__all__ if not re.search(rf"`{name}\b", page)] == []
     assert all(getattr(gt, name) is not None for name in gt.__all__)
+
+
+def test_the_changelog_opens_with_the_version_of_the_package():
+    newest = re.search(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.M)[1]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    assert newest == project["version"] == gt.__version__

@@ -25,5 +25,6 @@ napoleon_use_ivar = True
 
 html_theme = "furo"
 html_copy_source = html_show_copyright = html_use_index = False
+html_show_search_summary = False  # A page that is opened as a file cannot fetch the others.
 html_static_path = ["style.css"]
 html_css_files = ["style.css"]

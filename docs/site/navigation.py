@@ -34,6 +34,8 @@ def add_navigation(app, page, source):
         text += toctree(reference.api_pages())
     if page == "commands":
         text += toctree(reference.command_pages())
+    if page in reference.WITH_SETTINGS:
+        text += toctree([f"generated/settings-{page}"])
     source[0] = text
 
 

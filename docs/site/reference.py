@@ -9,10 +9,14 @@ from typer.main import get_command
 
 import gametools as gt
 from gametools.cli.app import app as program
+from gametools.simulation.listing import describe_built_ins
 
 GENERATED = Path(__file__).parent.parent / "generated"
 COMMANDS = get_command(program).commands
 NAMES = [name for name in gt.__all__ if callable(getattr(gt, name))]
+WITH_SETTINGS = "learners", "scenarios"
+# A result shows the members of its bases, except for these.
+INHERITED = ":inherited-members: object, tuple, dict, Sequence, Mapping, Game, StageGames"
 
 
 def write(name, text):
@@ -56,18 +60,38 @@ def api_text(name):
     if results := list(results_of(value)):
         text += "The result\n----------\n\n"
     for kind in results:
-        text += class_text(f"{kind.__module__}.{kind.__name__}", ":no-index:")
+        text += class_text(f"{kind.__module__}.{kind.__name__}()", ":no-index:", INHERITED)
     return text
+
+
+def table(head, rows):
+    lines = [head, ["---"] * len(head), *rows]
+    return "".join(f"| {' | '.join(map(as_cell, line))} |\n" for line in lines)
+
+
+def as_cell(text):
+    return text.replace("|", r"\|")
 
 
 def command_text(name, command):
     context = command.make_context(f"gametools {name}", [], resilient_parsing=True)
     records = filter(None, (one.get_help_record(context) for one in command.params))
-    rows = [("`" + usage + "`", meaning) for usage, meaning in records]
-    table = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows]
+    rows = [(f"`{option}`", meaning) for option, meaning in records]
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
-    head = [f"# gametools {name}\n", inspect.cleandoc(command.help), f"\n```\n{usage}\n```\n"]
-    return "\n".join([*head, "| Argument or option | Meaning |", "| --- | --- |", *table, ""])
+    head = f"# gametools {name}\n\n{inspect.cleandoc(command.help)}\n\n```\n{usage}\n```\n\n"
+    return head + table(["Argument or option", "Meaning"], rows)
+
+
+def settings_text(group, entries):
+    """What `gametools list NAME` says of each."""
+    text = f"# Settings of the {group}\n"
+    for entry in entries:
+        rows = [
+            (f"`{one.name}`", f"`{one.value}`", one.allowed, one.help) for one in entry.settings
+        ]
+        text += f"\n## `{entry.name}`\n\n{entry.description}\n\n"
+        text += table(["Setting", "Default", "Allowed", "Meaning"], rows)
+    return text
 
 
 def write_pages(app):
@@ -77,6 +101,9 @@ def write_pages(app):
         write(f"{page_of(name)}.rst", api_text(name))
     for name, command in COMMANDS.items():
         write(f"command-{name}.md", command_text(name, command))
+    built_in = describe_built_ins()
+    for group in WITH_SETTINGS:
+        write(f"settings-{group}.md", settings_text(group, built_in[group]))
 
 
 def link_names(app, page, source):
