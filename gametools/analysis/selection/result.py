@@ -45,7 +45,7 @@ _MEANS = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SelectionAnalysis(Printed):
-    """What the team chose. docs/verdicts.md defines each column.
+    """What the team chose. docs/verdict-fields.md defines each column.
 
     Attributes:
         states: A row for each state that was analysed, by the table's own state number.
