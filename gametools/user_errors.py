@@ -60,6 +60,8 @@ class UserCall:
 
 def defined_at(author: object, method: str) -> str:
     """The name, file and line of a method of the user's object, or of its class if it has none."""
+    if inspect.ismethod(author):
+        method, author = author.__name__, author.__self__
     cls = author if isinstance(author, type) else type(author)
     function = inspect.unwrap(getattr(cls, method, lambda: None))
     if inspect.isfunction(author):

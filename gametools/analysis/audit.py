@@ -18,8 +18,8 @@ from gametools.analysis.evaluators.played import PlayedEvaluator
 from gametools.analysis.evaluators.played_cells import MOST_STATES
 from gametools.analysis.exploitability import gains_of
 from gametools.analysis.findings.topics import paragraphs
-from gametools.analysis.gains.result import Exploitability
-from gametools.analysis.responses.found import Found
+from gametools.analysis.gains.result import Exploitability, leading_player
+from gametools.analysis.responses.found import Found, as_policy
 from gametools.analysis.responses.situations import Situation
 from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.seeds.summary import Switches, summary_of
@@ -34,6 +34,7 @@ from gametools.games.spec import Spec
 from gametools.games.stage_games import StageGames
 from gametools.progress import Show
 from gametools.scenarios.adapters.environment import Turn
+from gametools.simulation.play.moves import Response
 from gametools.simulation.play.team import players_of
 from gametools.text.numbers import percent_text
 from gametools.text.tables import TextPart
@@ -50,6 +51,12 @@ class Audit(Analysis):
     @property
     def scenario_name(self) -> str:
         return self.case.name
+
+    @property
+    def game_name(self) -> str:
+        """The scenario's, and how its rewards are counted if each player has not their own."""
+        pooled: dict[float | None, str] = {None: "", 1: ", with rewards summed"}
+        return self.case.name + pooled.get(self.case.pooled, ", with rewards averaged")
 
     @property
     def spec(self) -> Spec:
@@ -70,8 +77,13 @@ class Audit(Analysis):
         if isinstance(evaluator := self.evaluator, Unavailable):
             raise NoAnswerError(evaluator.reason)
         found = evaluator.gains
-        if self._own_view:
-            found = gains_in_own_view(found, self._unsure, self._own_view.gains_of(self._unsure))
+        if self._own_view or self._unsure:
+            played = self._own_view.gains_of(self._sought) if self._own_view else None
+            found = gains_in_own_view(found, self._unsure, played)
+            leader = leading_player(found.lower, found.negligible)
+            if not found.deviation and (best := self._clear_responses(found).get(leader)):
+                named = (own.deviation(self.spec, leader) for own in best.situations)
+                found = replace(found, deviation=next(named, None))
         return gains_of(self.case, evaluator, found)
 
     @property
@@ -85,7 +97,7 @@ class Audit(Analysis):
         rows = [
             own._replace(usual=names[own.usual], action=names[own.action])._asdict()
             | {"player": self.spec.players[player], "response": found.kind}
-            for player, found in self._responses.items()
+            for player, found in self._clear_responses(self.exploitability).items()
             for names in [self.spec.actions[player]]
             for own in found.situations
         ]
@@ -101,11 +113,10 @@ class Audit(Analysis):
             raise InputError(f"No response was sought for {printable(self.spec.players[seat])}.")
         if found := self._source_of(seat).response(seat):
             return found.policy()
-        if not self.case.team.players:
-            raise NoAnswerError(
-                "No better response was found, so the player's own play is the best."
-            )
-        return self.case.team.players[seat].policy
+        if not (team := self.case.team.players) or team[seat].goes_by_state:
+            raise NoAnswerError("No response was found that beats the player's own play.")
+        is_played = self.exploitability.kind == "estimate"  # Those are all called in one way.
+        return as_policy(Response(), team[seat]) if is_played else team[seat].policy
 
     @cached_property
     def critic_games(self) -> StageGames | Unavailable:
@@ -144,20 +155,15 @@ class Audit(Analysis):
     @cached_property
     def subject(self) -> Subject:
         summary = summary_of(self, detailed=True, trained=False)
-        return Subject(
-            (
-                replace(
-                    summary, switches=self._switches, situations=self.situations, limits=self.limits
-                ),
-            )
-        )
+        summary = replace(summary, title=f"Policies in {self.game_name}", limits=self.limits)
+        return Subject((replace(summary, switches=self._switches, situations=self.situations),))
 
     def to_pandas(self) -> pd.DataFrame:
         """The same as `gains`."""
         return self.gains
 
     def printed(self) -> list[TextPart]:
-        title = f"Audit of {counted(len(self.spec.shape), 'player')} in {self.scenario_name}"
+        title = f"Audit of {counted(len(self.spec.shape), 'player')} in {self.game_name}"
         return [title + f", seed {self.seed}" * bool(self._played), *paragraphs(self.subject)]
 
     @property
@@ -169,26 +175,28 @@ class Audit(Analysis):
         """The players whose gain by the rules may rest on what they cannot see."""
         evaluator = self.evaluator
         assert isinstance(evaluator, Evaluator)
-        found, wanted = evaluator.gains, self.effort.players
-        unsure = [k for k in evaluator.partial_sight if found.upper[k] > found.negligible[k]]
-        return [k for k in unsure if wanted is None or k in wanted]
+        found = evaluator.gains
+        return [k for k in evaluator.partial_sight if found.upper[k] > found.negligible[k]]
+
+    @property
+    def _sought(self) -> list[int]:
+        """Those of them whose responses are sought by play."""
+        return [k for k in self._unsure if self.effort.players is None or k in self.effort.players]
 
     @cached_property
     def _own_view(self) -> PlayedEvaluator | None:
         """The play that is needed beside the rules."""
         is_played = self._played and self._played.gains.kind == "estimate"
-        if is_played or self.case.scenario is None or not (self._unsure or self.effort.responses):
+        if is_played or self.case.scenario is None or not (self._sought or self.effort.responses):
             return None
         return PlayedEvaluator(self.case, replace(self.effort, states=0), "")
 
     def _source_of(self, player: int) -> Evaluator:
-        assert isinstance(self.evaluator, Evaluator) and self.exploitability
+        assert isinstance(self.evaluator, Evaluator)
         return self._own_view if self._own_view and player in self._unsure else self.evaluator
 
-    @cached_property
-    def _responses(self) -> dict[int, Found]:
+    def _clear_responses(self, gains: Exploitability) -> dict[int, Found]:
         """Those whose gain is clear, and not negligible."""
-        gains = self.exploitability
         found = {
             player: or_why_not(partial(self._source_of(player).response, player))
             for player in np.flatnonzero(gains.lower > gains.negligible).tolist()
@@ -304,8 +312,9 @@ def audit(
 
 def seat_of(player: object, names: Sequence[str]) -> int:
     """From a player's number or name."""
+    numbers = [*map(str, range(len(names)))]  # A command has them as text.
     if is_action(player, len(names)):
         return int(player)  # type: ignore[call-overload, no-any-return]
-    if isinstance(player, str) and player in names:
-        return names.index(player)
+    if isinstance(player, str) and player in (*names, *numbers):
+        return names.index(player) if player in names else int(player)
     raise InputError(f"{unknown('player', str(player), names)} Numbers run from 0.")

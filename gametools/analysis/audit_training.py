@@ -29,13 +29,14 @@ class TrainingAudit(Printed):
 
     def printed(self) -> list[TextPart]:
         first = next(iter(self.audits.values()))
-        rows = [[*map(heading, ("Checkpoint", "Player", "Value", "Gain, at least", "Verdict"))]]
+        columns = "Checkpoint", "Player", "Value", "Gain, at least", "The team's verdict"
+        rows = [[*map(heading, columns)]]
         for row in self.to_pandas().itertuples():
             gain = "not sought" if pd.isna(row.gain) else rounded_text(row.lower)
             verdict = self.audits[row.step].exploitability.verdict
             cells = map(TextCell, (with_margin(row.value, row.value_margin), gain, verdict))
             rows.append([heading(f"{row.step:,}"), heading(printable(row.player)), *cells])
-        title = f"Audits of {counted(len(self.audits), 'checkpoint')} in {first.scenario_name}"
+        title = f"Audits of {counted(len(self.audits), 'checkpoint')} in {first.game_name}"
         return [title, TextTable(rows)]
 
 

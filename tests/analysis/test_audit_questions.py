@@ -1,5 +1,6 @@
 """What an audit says beyond its verdict, on scenarios whose answers are known."""
 
+import random
 from types import SimpleNamespace
 
 import numpy as np
@@ -171,6 +172,8 @@ def test_continuous_actions():
     assert audit.states["gain"].tolist()[:2] == [0.75, 0.125]
     response = audit.response("a")
     assert response(np.array([0.3]), response.start())[0].tolist() == [0.5]
+    given = gt.audit(env, team, responses={"a": lambda seen: [0.25]}, players=[], budget=1_000)
+    assert given.gains.loc["a", ["given", "changed"]].tolist() == [0.5, 1]
     with pytest.raises(InputError, match=r"\[2.0\] is not in Box"):
         gt.audit(env, team, actions=[2])
     with pytest.raises(InputError, match="must be Discrete or MultiDiscrete"):
@@ -216,3 +219,118 @@ def test_a_tree_and_tables_give_one_answer():
         )
         assert "tree" in walked.note and "tree" not in tabled.note
         assert np.allclose([walked.lower, walked.value], [tabled.lower, tabled.value])
+
+
+class Coin(Guess):
+    """The same with no reading, so that its rules fit in tables."""
+
+    def reset(self, rng):
+        return int(rng.integers(2)), 0
+
+
+@pytest.mark.parametrize("players", [["Seer"], ["1"], None])
+def test_a_blind_player_gains_nothing_whether_or_not_their_response_is_sought(players, tmp_path):
+    audit = gt.audit(Coin(), lambda seen: 0, players=players, budget=2_000)
+    assert audit.gains[["lower", "upper"]].to_numpy().tolist() == [[0, 0.5], [0.5, 0.5]]
+    assert audit.exploitability.deviation[:3] == ("Seer", "tails", "heads")
+    assert set(audit.situations["player"]) == {"Seer"}
+    if players:
+        assert audit.steps == 0 and np.isnan(audit.gains.loc["Blind", "gain"])
+        best = gt.audit(Coin(), lambda seen: int(seen[0, 1]), players=players)
+        assert best.exploitability.verdict == "open"
+        assert "Blind" in gt.write_report(best, tmp_path / "page.html").read_text()
+
+
+def test_a_mix_that_is_replaced_is_one_situation():
+    game = gt.Game([[[0], [0], [0], [1]], [[0]] * 4])
+    [row] = gt.audit(game, "uniform", use_rules=False, budget=4_000).situations.itertuples()
+    assert (row.action, row.gain) == (game.actions[0][3], 1) and row.usual != row.action
+    assert row.share == pytest.approx(0.75, abs=0.07) and row.is_example
+
+
+def test_a_response_that_recalls_its_action_earns_as_much_in_ones_own_loop():
+    class Repeat(gt.SimpleScenario):
+        """The second move pays if it repeats the first, which is not shown."""
+
+        spec = gt.Spec(actions=[2], discount=1, max_steps=2)
+
+        def reset(self, rng):
+            return -1
+
+        def observe(self, state, player):
+            return int(state >= 0)
+
+        def step(self, state, actions, rng):
+            return actions[0], [float(actions[0] == state)], state >= 0
+
+    luck = np.random.default_rng(0)
+    audit = gt.audit(Repeat(), "uniform", use_rules=False, states=0, budget=3_000)
+    assert (audit.gains["value"] + audit.gains["gain"]).item() == pytest.approx(1)
+    response = audit.response(0)
+    for _ in range(20):
+        first, memory = response(0, response.start())
+        assert luck.choice(2, p=first) == luck.choice(2, p=response(1, memory)[0])
+
+
+def test_a_policy_that_nothing_beats_is_called_like_any_other_response():
+    best = gt.Policy(lambda seen: seen[:, 0, 1].astype(int), batched=True)
+    response = gt.audit(Guess(), best, players=[1], states=0, budget=1_000).response(1)
+    assert response(np.array([[0.3, 1]]), response.start())[0].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_state_is_examined_however_early_it_comes(seed):
+    class Walk(gt.SimpleScenario):
+        spec = gt.Spec(actions=[2], discount=1, max_steps=4)
+
+        def reset(self, rng):
+            return rng.normal()
+
+        def step(self, state, actions, rng):
+            return rng.normal(), [state * actions[0]], False
+
+    audit = gt.audit(Walk(), "uniform", seed, players=[], states=1, budget=1_000, use_rules=False)
+    assert len(audit.stage_games) == 1
+
+
+def test_a_title_says_that_rewards_are_pooled(tmp_path):
+    audit = gt.audit("prisoners-dilemma", "uniform", rewards="mean")
+    page = gt.write_report(audit, tmp_path / "page.html").read_text()
+    assert "with rewards averaged" in repr(audit) and "with rewards averaged" in page
+
+
+@pytest.mark.parametrize("is_one_object", [True, False])
+def test_environments_that_share_something_are_not_played_in_lockstep(is_one_object):
+    class Shown(OneMove):
+        """Naming the coin pays, and the coin is shown."""
+
+        def action_space(self, agent):
+            return pytest.importorskip("gymnasium").spaces.Discrete(2)
+
+        def reset(self, seed=None, options=None):
+            self.agents, self.coin = ["a", "b"], random.Random(seed).getrandbits(1)
+            if not is_one_object:
+                random.seed(seed)
+            return self.each(np.array([self.coin])), self.each({})
+
+        def paid(self, actions):
+            coin = self.coin if is_one_object else random.getrandbits(1)
+            return {agent: float(own == coin) for agent, own in actions.items()}
+
+    one, copying = Shown(), gt.Policy(lambda seen: seen[:, 0], batched=True)
+    env = gt.from_pettingzoo((lambda: one) if is_one_object else Shown)
+    assert gt.cross_play(env, [copying, copying], 30).matrix().to_numpy().tolist() == [[1, 1]] * 2
+
+
+def test_openspiels_policy_is_named_in_errors_and_is_no_response():
+    poker = pytest.importorskip("pyspiel").load_game("kuhn_poker")
+    from open_spiel.python.algorithms.best_response import BestResponsePolicy
+    from open_spiel.python.policy import TabularPolicy
+
+    table = TabularPolicy(poker)
+    audit = gt.audit(poker, [BestResponsePolicy(poker, 0, table), table], discount=1, states=0)
+    with pytest.raises(gt.NoAnswerError, match="No response was found"):
+        audit.response(0)
+    table.action_probability_array *= 3
+    with pytest.raises(InputError, match=r"TabularPolicy\.action_probabilities"):
+        gt.audit(poker, table)

@@ -68,12 +68,24 @@ def solved_evaluator(case: Case, purpose: str) -> SolvedEvaluator:
 
 
 def gains_in_own_view(
-    informed: Exploitability, unsure: list[int], found: Exploitability
+    informed: Exploitability, unsure: list[int], found: Exploitability | None
 ) -> Exploitability:
     """For players who see only part of the state, an informed gain is only an upper limit.
 
-    What play has `found` for them is the lower one. It has also measured any responses given.
+    What play has `found` for them, if anything, is the lower one. It has also measured any
+    responses given.
     """
+    if found is None:
+        nothing = np.zeros(len(informed.players))
+        found = Exploitability.from_start(
+            informed.players,
+            kind="bound" if informed.kind == "exact" else informed.kind,
+            note=informed.note,
+            discount=informed.discount,
+            cut=informed.cut,
+            measured=Measured(*np.full((len(Measured._fields), len(nothing)), np.nan)),
+            **dict.fromkeys(("lower", "upper", "value", "negligible"), nothing),
+        )
     is_unsure = np.isin(range(len(informed.players)), unsure)
     assert found.measured is not None
     lower = np.where(is_unsure, np.minimum(found.lower, informed.upper), informed.lower)
@@ -86,7 +98,8 @@ def gains_in_own_view(
     )
     if not unsure:
         return replace(informed, measured=measured, steps=found.steps)
-    leader = found if is_unsure[leading_player(lower, informed.negligible)] else informed
+    leader = leading_player(lower, informed.negligible)
+    named = (found if is_unsure[leader] else informed).deviation
     return replace(
         found,
         note=f"{found.note} The upper limits are those of a player who sees the whole state.",
@@ -94,7 +107,7 @@ def gains_in_own_view(
         upper=informed.upper,
         value=informed.value,
         negligible=informed.negligible,
-        deviation=leader.deviation,
+        deviation=named if named and named.player == informed.players[leader] else None,
         measured=measured,
     )
 

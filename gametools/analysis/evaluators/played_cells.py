@@ -65,10 +65,10 @@ def played_states(usual: UsualPlay, wanted: int | None = None) -> PlayedStates:
     has_luck = _has_luck(usual, visits[:_LUCK_CHECKS], until)
     least = _LEAST_SAMPLES if has_luck else _LEAST_WITHOUT_LUCK
     distinct = len(_grouped(visits, wanted or MOST_STATES))
-    lengths = [_steps_left(own, arena) for own in visits]
 
-    def affordable(is_whole: bool) -> float:
+    def affordable(is_whole: bool, visits: Sequence[Visit] = visits) -> float:
         """Samples, over all the states."""
+        lengths = [_steps_left(own, arena) for own in visits]
         cells = fmean(_cell_count(own.turn, is_whole) for own in visits[:100])
         before = fmean(own.step + 1 for own in visits) * (1 if usual.copies else cells)
         after = fmean(map(arena.quick_length, lengths) if has_luck else lengths)
@@ -78,7 +78,9 @@ def played_states(usual: UsualPlay, wanted: int | None = None) -> PlayedStates:
     is_whole = math.prod(spec.shape) <= _MOST_CELLS
     is_whole = is_whole and affordable(True) >= least * min(distinct, wanted or _LEAST_WHOLE_GAMES)
     states = _grouped(visits, min(distinct, int(affordable(is_whole) / least)))
-    count = int(np.clip(affordable(is_whole) / max(len(states), 1), least, _MOST_SAMPLES))
+    # A few states may all come early in their episodes, and so cost more than most.
+    total = min(affordable(is_whole, own) for own in (visits, [v[0] for v in states] or visits))
+    count = int(np.clip(total / max(len(states), 1), least, _MOST_SAMPLES))
     samples = []
     for state in states:
         taken: list[_Sample] = []

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gametools.analysis.responses.situations import Situation
 from gametools.errors import NoAnswerError
-from gametools.games.policy.answers import Chances
+from gametools.games.policy.answers import Chances, evenly
 from gametools.games.policy.given import Policy
 from gametools.games.policy.players import Player, Question
 from gametools.scenarios.adapters.spaces import has_mask
@@ -34,7 +35,7 @@ def as_policy(response: Response, own: Player | None) -> Policy:
     def start() -> tuple[Any, ...]:
         return 0, NO_CHOICE, own.start(), stand_in and stand_in.start()
 
-    return Policy(partial(_act, response, own), None, start, masked=True)
+    return Policy(partial(_act, response, own, Random(0)), None, start, masked=True)
 
 
 def legal_in(observation: Any, legal: Any, count: int) -> tuple[int, ...]:
@@ -44,7 +45,7 @@ def legal_in(observation: Any, legal: Any, count: int) -> tuple[int, ...]:
 
 
 def _act(
-    response: Response, own: Player, observation: Any, memory: Any, legal: Any = None
+    response: Response, own: Player, luck: Random, observation: Any, memory: Any, legal: Any = None
 ) -> tuple[Any, Any]:
     (step, last, kept, borrowed), allowed = memory, legal_in(observation, legal, own.count)
     lent: Chances = ()
@@ -54,5 +55,7 @@ def _act(
         lent, borrowed = response.stand_in.answer(Question(observation, allowed, borrowed))
     if len(allowed) > 1:
         chances = response.choose(Sight(observation, allowed, usual, step, last, lent=lent))
-        last = drawn(chances, 0.5)
+        last = drawn(chances, luck.random())
+        if response.recalls and max(chances) < 1:  # It is never told what the caller would draw.
+            chances = evenly([last], own.count)
     return own.as_given(chances, usual), (step + 1, last, kept, borrowed)

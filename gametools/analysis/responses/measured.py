@@ -75,7 +75,7 @@ def gains_by_play(
     measured = result.measured
     assert measured
     unsought = np.isin(range(len(spec.shape)), [*players, *given], invert=True)
-    measured.gain[unsought] = measured.margin[unsought] = np.nan
+    measured.gain[unsought] = measured.margin[unsought] = measured.changed[unsought] = np.nan
     measured = measured._replace(informed=np.maximum(informed, result.lower))
     return replace(result, measured=measured), {k: found[place] for k, place in best.items()}
 

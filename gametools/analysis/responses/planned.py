@@ -24,8 +24,8 @@ class PlannedResponse(Response):
     log: Log
     player: int
     is_timed: bool  # Whether it counts the steps, as pays near the end of an episode.
-    recalls: bool  # Whether it goes by its own last action, which the others may answer.
     switches: dict[tuple[int, ...], int]  # By view, step and last action, each 0 if unheeded.
+    recalls: bool = False  # The others may answer that action.
     kind = "a plan in a table of what each action led to"
 
     def choose(self, sight: Sight) -> Chances:
@@ -101,7 +101,7 @@ class Table:
         at = np.flatnonzero(is_new & (leads > _ROUNDING * self.scale))
         places = map(tuple, self.keys[at].tolist())
         switches = dict(zip(places, actions[at].tolist(), strict=True))
-        return PlannedResponse(self.log, self.log.player, self.is_timed, self.recalls, switches)
+        return PlannedResponse(self.log, self.log.player, self.is_timed, switches, self.recalls)
 
     def _targets(self, values: Floats) -> Floats:
         return np.asarray(self.rewards + self.onward * values[self.following])

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import random
+import sys
 from collections.abc import Hashable, Iterable, Sequence
 from operator import methodcaller
 from types import SimpleNamespace
@@ -26,7 +27,7 @@ from gametools.games.policy.calls import KeptInside, as_plain, caller_of, stacke
 from gametools.games.policy.given import Gives, Policy
 from gametools.games.policy.observations import key_of, observation_text
 from gametools.text.words import printable
-from gametools.user_errors import BadAnswerError, brief
+from gametools.user_errors import BadAnswerError, UserCall, brief
 
 UNIFORM = "uniform"
 _MOST_REMEMBERED, _MOST_AT_ONCE = 50_000, 1_024
@@ -92,7 +93,7 @@ class Player:
         gives: Gives | None = "values" if isinstance(given, Values) else None
         given = given.given if isinstance(given, Values) else given
         self.goes_by_state = hasattr(given, "action_probabilities")
-        given = methodcaller("chances", given) if self.goes_by_state else given
+        author, given = given, methodcaller("chances", given) if self.goes_by_state else given
         self._may_draw = isinstance(given, Policy)
         self.policy = policy = given if self._may_draw else Policy(given, gives)
         self.is_function, self.draws_itself = callable(policy.act), False
@@ -106,6 +107,8 @@ class Player:
         self._call, self._blame = caller_of(
             {} if self._is_uniform else policy.act, f"the policy of {self.name}"
         )
+        if self.goes_by_state:
+            self._blame = UserCall(author, "action_probabilities", self._blame.when)
         self.keeper = None
         if not policy.start and callable(reset := getattr(policy.act, "reset", None)):
             if policy.batched:
@@ -273,5 +276,7 @@ def copied(memories: Sequence[Any]) -> list[Any]:
 
 
 def global_luck() -> object:
-    """A value that changes whenever anyone draws from `random` or from `np.random`."""
-    return random.getstate(), pickle.dumps(np.random.get_state(legacy=False))  # noqa: NPY002
+    """A value that changes whenever anyone draws from `random`, `np.random` or torch's CPU."""
+    numpys = pickle.dumps(np.random.get_state(legacy=False))  # noqa: NPY002
+    torch = sys.modules.get("torch")
+    return random.getstate(), numpys, torch and torch.get_rng_state().numpy().tobytes()

@@ -16,14 +16,14 @@ def section(subject: Subject) -> Section:
     rows = subject.first.situations
     cards = []
     for row in [] if rows is None else rows.head(_MOST_CARDS).to_dict("records"):
-        facts = {"Their policy plays": row["usual"], "The response plays": row["action"]}
+        facts = {"The response plays": row["action"], "In place of": row["usual"]}
         if not np.isnan(row["gain"]):
             facts["Gain from here on"] = with_margin(row["gain"], row["margin"])
         if not np.isnan(row["share"]):
             facts["Share of episodes"] = percent_text(row["share"])
         caption = f"The response is {row['response']}."
         if row["is_example"]:
-            caption += " This is one example. The figures are for all with these two actions."
+            caption += " This is one example. The figures are for all such switches."
         card = {"title": f"{row['player']} sees", "seen": observation_lines(row["shown"])}
         cards.append(Widget("situation.html", card | {"facts": facts, "caption": caption}))
     introduction = (

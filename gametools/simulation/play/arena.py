@@ -7,6 +7,7 @@ what was chosen, and as little as possible by chance.
 import copy
 import math
 from collections.abc import Callable, Generator, Iterable, Sequence
+from functools import cached_property
 from itertools import islice
 from random import Random
 
@@ -15,7 +16,14 @@ import numpy as np
 from gametools.errors import NoAnswerError
 from gametools.games.joint_actions import joint_action
 from gametools.games.policy.answers import Chances, Continuous, evenly
-from gametools.games.policy.players import Answer, Player, Question, check_own_memories, copied
+from gametools.games.policy.players import (
+    Answer,
+    Player,
+    Question,
+    check_own_memories,
+    copied,
+    global_luck,
+)
 from gametools.games.spec import CUT, ENDED, RUNNING, Spec
 from gametools.scenarios.adapters.environment import Environment, Turn
 from gametools.simulation.play.moves import NO_CHOICE, Move, Play, Response, Scene, Sight
@@ -143,11 +151,27 @@ class Arena:
                 own.response.stand_in for own in wave if own.response and own.response.stand_in
             ]
             is_batched = any(player.policy.batched for player in asked)
-            if is_batched and all(player.keeper is None for player in asked):
+            if is_batched and all(player.keeper is None for player in asked) and self._are_apart:
                 returns += _in_lockstep(list(map(self._playing, wave, range(WAVE))))
             else:
                 returns += [_alone(self._playing(own, 0)) for own in wave]
         return returns
+
+    @cached_property
+    def _are_apart(self) -> bool:
+        """Whether episodes can run side by side.
+
+        They cannot if a factory returns one object each time, or a reset seeds a global generator.
+        """
+        other = self._env_at(1)
+        if other.author is self.env.author and hasattr(other.author, "reset"):
+            return False
+        lucks = []
+        with UserCall(other.author, "reset", "In playing the policies"):
+            for seed in 0, 1, 0:
+                other.reset(seed)
+                lucks.append(global_luck())
+        return not lucks[0] == lucks[2] != lucks[1]
 
     def _env_at(self, place: int) -> Environment:
         while len(self._envs) <= place:

@@ -38,12 +38,14 @@ class Response:
     Attributes:
         stand_in: Another policy, which is shown all that the player observes.
         is_informed: Whether it sees the whole state, as no player does.
+        recalls: Whether it goes by its own last action.
     """
 
     player: int
     kind = "their own policy"
     stand_in: Player | None = None
     is_informed = False
+    recalls = False
 
     def choose(self, sight: Sight) -> Chances:
         return sight.usual
