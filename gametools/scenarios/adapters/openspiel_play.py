@@ -105,6 +105,16 @@ def played(state: Any, actions: Sequence[int]) -> Any:
     return state
 
 
+def past_chance(state: Any, chance: float = 1.0) -> Iterator[tuple[Any, float]]:
+    """Each decision or end that chance can lead to, with its probability."""
+    if not state.is_chance_node():
+        yield state, chance
+        return
+    for action, share in state.chance_outcomes():
+        if share > 0:
+            yield from past_chance(state.child(action), chance * share)
+
+
 class AtState:
     """What one of OpenSpiel's own policies is asked about."""
 

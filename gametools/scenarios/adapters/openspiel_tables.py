@@ -23,6 +23,7 @@ from gametools.sampling import draw
 from gametools.scenarios.adapters.openspiel_play import (
     legal_actions,
     legal_joint_actions,
+    past_chance,
     played,
     random_play,
 )
@@ -110,7 +111,7 @@ def _every_step(game: Any, longest: int) -> Iterator[tuple[Any, tuple[int, ...]]
     pending = deque([(game.new_initial_state(), 0)])
     while pending:
         before_chance, length = pending.popleft()
-        for state, _ in _past_chance(before_chance, 1.0):
+        for state, _ in past_chance(before_chance):
             if length < longest and not state.is_terminal():
                 for actions in legal_joint_actions(state):
                     yield state, actions
@@ -173,7 +174,7 @@ class _Search:
 
     def outcomes(self, state: Any) -> _Outcomes:
         found: _Outcomes = {}
-        for reached, chance in _past_chance(state, 1.0):
+        for reached, chance in past_chance(state):
             self.room -= 1
             if self.room < 0:
                 raise self.too_large
@@ -185,16 +186,6 @@ class _Search:
 def one_line(text: str) -> str:
     """A state's text, with " / " between its lines."""
     return " / ".join(filter(None, map(str.strip, text.splitlines())))
-
-
-def _past_chance(state: Any, chance: float) -> Iterator[tuple[Any, float]]:
-    """Each decision or end that chance can lead to, with its probability."""
-    if not state.is_chance_node():
-        yield state, chance
-        return
-    for action, share in state.chance_outcomes():
-        if share > 0:
-            yield from _past_chance(state.child(action), chance * share)
 
 
 def _tables(spec: Spec, start: _Outcomes, rows: Sequence[_Row], search: _Search) -> Tables:

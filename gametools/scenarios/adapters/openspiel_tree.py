@@ -1,7 +1,7 @@
 """Every history of an OpenSpiel game, for exact answers under imperfect information."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from random import Random
 from typing import Any, NamedTuple
 
@@ -9,7 +9,12 @@ import numpy as np
 
 from gametools.arrays import Floats, Ints
 from gametools.scenarios.adapters.environment import Turn
-from gametools.scenarios.adapters.openspiel_play import legal_actions, legal_joint_actions, played
+from gametools.scenarios.adapters.openspiel_play import (
+    legal_actions,
+    legal_joint_actions,
+    past_chance,
+    played,
+)
 
 MOST_BRANCHES = 300_000
 _PROBES, _DOUBT = 8, 10
@@ -41,7 +46,7 @@ def tree_of(game: Any, turn_at: Callable[[Any], Turn], most_steps: int) -> Tree 
 
     def add(state: Any, parent: int, actions: tuple[int, ...], depth: int) -> bool:
         nonlocal is_cut
-        for reached, chance in _outcomes(state, 1.0):
+        for reached, chance in past_chance(state):
             if not reached.is_terminal():
                 is_cut |= depth == most_steps
                 decisions.extend([(reached, depth, len(branches))] * (depth < most_steps))
@@ -63,14 +68,6 @@ def tree_of(game: Any, turn_at: Callable[[Any], Turn], most_steps: int) -> Tree 
     return Tree(
         turns, np.array(depths), np.array(arrivals), parents, taken, chances, rewards, is_cut
     )
-
-
-def _outcomes(state: Any, chance: float) -> Iterator[tuple[Any, float]]:
-    if not state.is_chance_node():
-        yield state, chance
-        return
-    for outcome, own in state.chance_outcomes():
-        yield from _outcomes(state.child(outcome), chance * own)
 
 
 def _guessed_size(state: Any, most_steps: int, luck: Random) -> float:
