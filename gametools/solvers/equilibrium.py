@@ -49,8 +49,8 @@ class Equilibrium:
     Attributes:
         strategies: For each player, the probability of each action. Fractions can run to thousands
             of digits, so these and the `payoffs` are worked out only when they are first read.
-        probabilities: The same as an array of floats for each player, right to 1e-12. An action has
-            0.0 only if it is unused.
+        probabilities: The same as an array of floats for each player, to within 1e-12. An action
+            has 0.0 only if it is unused.
         payoffs: What each player expects.
         regret: The most that any player gains by deviating. It is zero if the numbers are exact.
 

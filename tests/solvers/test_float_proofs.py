@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from bimatrix_oracle import HARD, exact, is_equilibrium, lemke_howson_end
 
-from gametools import Game, StageGames, nash
+from gametools import Game, StageGames, classic, nash
+from gametools.solvers.nash import small_games
 from gametools.solvers.nash.budget import Budget
 from gametools.solvers.nash.two_player import lemke_howson, vertices
 from gametools.solvers.nash.two_player.float_proofs import proved_chances
@@ -99,3 +100,15 @@ def test_probabilities_are_frozen_and_mark_every_action_that_is_used():
         with pytest.raises(AttributeError):
             found.probabilities = ()
         assert pickle.loads(pickle.dumps(result)) == result
+
+
+@pytest.mark.parametrize("as_if_compiled", [False, True])
+@pytest.mark.parametrize("players", [2, 3])
+def test_a_tables_results_can_be_sent_to_another_process(players, as_if_compiled, monkeypatch):
+    monkeypatch.setattr(small_games, "stays_plain", lambda *_: not as_if_compiled)
+    name = "matching-pennies" if players == 2 else "jordans-pennies"
+    payoffs = classic(name).payoffs
+    results = nash(StageGames([payoffs / 4, payoffs + 0.5]))
+    for (found,) in pickle.loads(pickle.dumps(results)):
+        assert found.strategies == ((F(1, 2), F(1, 2)),) * players
+    assert found.payoffs == (payoffs.mean() + 0.5,) * players

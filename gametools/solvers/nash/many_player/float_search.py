@@ -6,7 +6,7 @@ On its own, it lists every equilibrium of each small game in which it meets no t
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -112,14 +112,19 @@ class Isolated:
         counts, owners = np.bincount(owners, minlength=len(games)), np.sort(owners)
         self.counts: list[int] = np.where(wanted, counts, UNFINISHED).tolist()
         self._starts = [0, *counts.cumsum().tolist()]
-        profiles = self._profiles = list(
-            zip(*(self.chances[:, part] for part in parts), strict=True)
-        )
-        self._exact = lru_cache(None)(lambda k: exact_numbers(games[owners[k]], profiles[k]))
+        self._profiles = list(zip(*(self.chances[:, part] for part in parts), strict=True))
+        self._games, self._owners = games, owners
+        self._known: dict[int, Numbers] = {}
 
     def equilibria(self, game: int) -> Deferred:
         """One game's equilibria, in order."""
         return Deferred(self._profiles, self._exact, range(*self._starts[game : game + 2]))
+
+    def _exact(self, place: int) -> Numbers:
+        if place not in self._known:
+            game = self._games[self._owners[place]]
+            self._known[place] = exact_numbers(game, self._profiles[place])
+        return self._known[place]
 
 
 def _mixed(payoffs: Array, shortfalls: Floats, wanted: Bools) -> tuple[Ints, list[Floats]]:

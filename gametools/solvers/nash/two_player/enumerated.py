@@ -71,8 +71,7 @@ class Enumerated:
         words = np.frombuffer(self._words, np.int64)
         middles = self._addresses + words[self._addresses]
         bounds = _WORD * np.array([self._addresses, middles, middles + words[middles]])
-        units = np.stack(self._units(), axis=1).reshape(-1, 4)
-        units = units.repeat(np.maximum(self.counts, 0), axis=0).T
+        units = self._units().T.reshape(-1, 4).repeat(np.maximum(self.counts, 0), axis=0).T
         return list(zip(*bounds.tolist(), *units.tolist(), strict=True))
 
 

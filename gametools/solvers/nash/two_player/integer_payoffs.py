@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ class IntegerPayoffs(NamedTuple):
     """A player's payoff in a game is (whole number + shift) / scale."""
 
     digits: Ints  # (games, 2, m, n, digits) in base 2^62, lowest first
-    units: Callable[[], tuple[Array, Array]]  # The shifts and the scales, each (games * 2,).
+    units: Callable[[], Array]  # (2, games * 2): shifts, then scales. It must pickle.
 
 
 def integer_payoffs(payoffs: Array, *, compiled: bool = False) -> IntegerPayoffs:
@@ -41,7 +41,7 @@ def integer_payoffs(payoffs: Array, *, compiled: bool = False) -> IntegerPayoffs
     shifts = whole.min(axis=1) - 1
     whole -= shifts[:, None]
     digits = _digits(whole, math.ceil(int(whole.max()).bit_length() / DIGIT_BITS))
-    return IntegerPayoffs(digits.reshape(*payoffs.shape, -1), lambda: (shifts, scales))
+    return IntegerPayoffs(digits.reshape(*payoffs.shape, -1), partial(np.stack, (shifts, scales)))
 
 
 def _digits(whole: Array, count: int) -> Ints:
@@ -60,12 +60,12 @@ def _decimal_digits(payoffs: Floats) -> IntegerPayoffs:
     while width < needed:
         width, digits = needed, np.empty((*payoffs.shape, needed), np.int64)
         needed = _fill(True)(values, mantissas, places, _tens(width), digits.ravel(), units)
+    return IntegerPayoffs(digits, partial(_shifts_and_scales, units))
 
-    def shifts_and_scales() -> tuple[Array, Array]:
-        least, power, most = units
-        return least.astype(object) * POWERS_OF_TEN[power] - 1, POWERS_OF_TEN[most]
 
-    return IntegerPayoffs(digits, shifts_and_scales)
+def _shifts_and_scales(units: Ints) -> Array:
+    least, power, most = units
+    return np.stack([least.astype(object) * POWERS_OF_TEN[power] - 1, POWERS_OF_TEN[most]])
 
 
 @cache
