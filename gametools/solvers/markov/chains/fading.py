@@ -124,7 +124,8 @@ def gains(
     else:
         # Values that all lie near their middle can be averaged first, which is ten times as quick.
         near = (parts[0] - np.sort(parts[0])[parts.shape[1] // 2]) + parts[1:].sum(axis=0)
-        ahead, around, totals = np.array([near, abs(near), np.ones(len(near))]) @ moves.T
+        # Three products with a vector take less time than one with so thin a matrix.
+        ahead, around, totals = (moves @ each for each in (near, abs(near), np.ones(len(near))))
         own = totals * near[states]
         rises, sizes = ahead - own, around + abs(own) + totals * grain
         if len(far := np.flatnonzero(sizes > 2 * (terms + abs(around - abs(own))))):
