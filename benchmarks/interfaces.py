@@ -85,6 +85,10 @@ def value(own: Array) -> float:
     return first @ own @ second
 
 
+def value_by_quantecon(own: Array) -> float:
+    return quantecon.optimize.minmax(own)[0]
+
+
 def value_by_highs(own: Array) -> float:
     ones = np.ones(len(own))
     return -1 / linprog(-ones, own + 1, ones).fun - 1
@@ -133,11 +137,13 @@ def solver_rows(rng: np.random.Generator) -> Iterator[Row]:
         np.allclose,
     )
     for size, count, peer, theirs, target in (
-        (50, 30, "QuantEcon", lambda own: quantecon.optimize.minmax(own)[0], 1 / 5),
+        (50, 30, "QuantEcon", value_by_quantecon, 1 / 5),
+        (400, 1, "QuantEcon", value_by_quantecon, None),
         (400, 1, "HiGHS", value_by_highs, 2),
     ):
         draw = games(count, size, size)
-        yield race(f"Zero-sum, {size}x{size}", target, draw, value, peer, theirs, np.isclose)
+        work = f"Zero-sum, {size}x{size}, beside {peer}"
+        yield race(work, target, draw, value, peer, theirs, np.isclose)
     yield race(
         "Best correlated equilibrium, 20x20",
         1 / 1.2,
