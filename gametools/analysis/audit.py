@@ -268,7 +268,7 @@ def audit(
         players: Those whose responses are sought, by number or name. They share the whole budget.
         responses: Your own, as a policy for each of some players. Each is raced and measured.
         rewards: Whether each player counts their "own", or the "sum" or "mean" of everyone's.
-        states: How many to examine. By default, as many as a fifth of the budget allows.
+        states: How many to examine. By default, as many as 15% of the budget allows.
         values: The players' own Q-values, given like policies: an observation maps to a value for
             each action. They are held against the truth. A player with no policy takes their best.
         critic: In place of `values`: a function of a batch of states and joint actions, as in

@@ -26,7 +26,7 @@ from gametools.text.words import listed
 
 BUDGET = 200_000
 _LEAST_FOR_RUN = 10_000
-_SAMPLING, _ROLLING_OUT = 0.03, 0.22  # Shares of the budget. The rest goes to the gains.
+_SAMPLING, _ROLLING_OUT = 0.03, 0.15  # Shares of the budget. The rest goes to the gains.
 _MOST_ROLLING_OUT = 0.75  # If a number of states is asked for.
 
 

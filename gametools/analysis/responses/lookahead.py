@@ -72,7 +72,7 @@ def informed_gain(usual: UsualPlay, player: int, steps: int, own: float, players
     """A lower limit, which holds for so many players at once. It is 0 if none was found.
 
     Of these steps it leaves more, the larger the gain that their `own` view seems to give. It gives
-    up once it is unlikely to show more than that gain.
+    up once its mean is hardly above that gain.
     """
     if not usual.copies or usual.why_no_way_back:
         return 0.0
@@ -96,8 +96,8 @@ def informed_gain(usual: UsualPlay, player: int, steps: int, own: float, players
             plays = (Play(seed, response) for seed in seeds for response in responses)
             gains += np.diff(np.array(arena.play(plays))[:, player])[::2].tolist()
             mean, cost = float(np.mean(gains)), arena.steps / len(gains)
-            steps = int(arena.budget * (1 - min(3 * own / mean, 0.8))) if mean > 0 else 0
-            if mean - margin(np.array(gains)) * (arena.steps / arena.budget) ** 0.5 / 2 <= own:
+            steps = int(arena.budget * (1 - min(2 * own / mean, 0.8))) if mean > 0 else 0
+            if mean <= own + np.std(gains) / len(gains) ** 0.5 / 2:
                 gains = []
                 break
     usual.arena.steps += arena.steps

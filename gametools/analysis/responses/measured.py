@@ -21,9 +21,8 @@ from gametools.simulation.play.arena import OutOfStepsError
 from gametools.simulation.play.moves import Play, Response
 from gametools.simulation.play.usual import UsualPlay
 
-_EXPLORING, _RACING = 0.47, 0.15  # Of a player's steps. What they leave goes to fresh episodes.
+_EXPLORING, _RACING = 0.43, 0.12  # Of a player's steps. What they leave goes to fresh episodes.
 _UNSEARCHED = 0.05  # Of all the steps. Fresh episodes get at least so much.
-_PROMISING = 1.0  # Standard errors by which a race's winner leads, for their search to end.
 _FRESH = 2
 _LEAST_EPISODES, _TESTING = 8, 0.25  # Those must fit in this share of the whole budget.
 
@@ -97,7 +96,7 @@ def _sought(
         return race(usual, [*guides, *learned], arena.steps + int(_RACING * steps))
 
     winner = winner_within(steps)
-    gain = winner.gain if winner and winner.gain > _PROMISING * winner.error else 0.0
+    gain = max(winner.gain - winner.error, 0) if winner else 0.0  # The race flatters its winner.
     informed = informed_gain(usual, player, end - arena.steps, gain, players)
     if not gain and end - arena.steps > _RACING * steps:
         winner = winner_within(end - arena.steps) or winner

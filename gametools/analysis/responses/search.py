@@ -24,6 +24,7 @@ _HANDED_OVER = 5  # The round from which learned responses guide nearly all expl
 _UPDATES = 33  # Of the network, by the root of the steps. Fewer leave a small log half learned.
 _RECURRING, _FAMILIAR = 1.5, 100  # Rows for each view: enough to plan, and so many that it will do.
 _CAUTION = 1.5
+_WILDEST = 0.5, 0.2  # The highest rate of random actions, in the first round and halfway.
 
 
 @dataclass
@@ -86,8 +87,9 @@ class Search:
             table = Table(log, rows, is_timed=False)
             learned += [table.response(0), *[table.explorer(arena.rng)] * 2]
         unlearned = max(1 - self._rounds / _HANDED_OVER, 0.1) if learned else 1
-        # From about one random action an episode, which keeps play near the guide's, to half.
-        rates = np.geomspace(min((rows.onward == 0).mean(), 0.2), 0.5, 3).tolist()
+        # From about one random action an episode, which keeps play near the guide's.
+        wildest = np.interp(self._rounds, (0, _ROUNDS / 2), _WILDEST)
+        rates = np.geomspace(min((rows.onward == 0).mean(), 0.2), wildest, 3).tolist()
         rates += [1.0] * (not self._rounds)
         while arena.steps < until:
             plays, before = [], arena.steps
