@@ -24,6 +24,7 @@ class Network:
         typical = np.median(spread[spread > 0]) if spread.any() else 1.0
         self._centre = sample.mean(axis=0)
         self._scale = 1 / np.maximum(spread, _LEAST_SPREAD * typical)
+        self._scale[np.isin(sample, (0, 1)).all(axis=0)] = 1  # Or a board's rare cells would loom.
         seen = sample[:, :places]
         whole = np.flatnonzero((seen == seen.round()).all(axis=0) & (np.ptp(seen, axis=0) > 2))
         pairs = whole[np.array(np.triu_indices(len(whole), 1))]
