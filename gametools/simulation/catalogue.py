@@ -184,10 +184,11 @@ class Plan:
             found_scenario = configure(found_scenario, changes["scenario"])
         with UserCall(found_learner, "__post_init__", BEFORE_FIRST_STEP):
             found_learner = configure(found_learner, changes["learner"])
-        if changes["partition"] or isinstance(found_learner, Colearning):
+        partition = {name: own for name, own in changes["partition"].items() if own is not None}
+        if partition or isinstance(found_learner, Colearning):
             found_scenario = with_points(found_scenario)
         spec = _with_length(checked_spec(found_scenario), changes["length"])
-        spec = _with_partition(spec, found_learner, changes["partition"])
+        spec = _with_partition(spec, found_learner, partition)
         return Plan(scenario_name, found_scenario, learner_name, found_learner, spec)
 
 

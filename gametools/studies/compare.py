@@ -9,9 +9,10 @@ from typing import Any
 from gametools.analysis.analyze import analyze
 from gametools.analysis.seeds.theories import choice_text
 from gametools.errors import InputError
+from gametools.learners.colearning import Colearning
 from gametools.progress import reporting_stages
 from gametools.settings import as_number, configure
-from gametools.simulation.catalogue import Plan
+from gametools.simulation.catalogue import PARTITIONS, Plan
 from gametools.simulation.recorders.api import MakeRecorder
 from gametools.simulation.run import Run, table_policy
 from gametools.simulation.storage.settings import encode_settings
@@ -100,10 +101,11 @@ def compare(
 
     contests, pairs = [], []
     for scenario in scenario_list:
-        contest = _contest(scenario, learner_list[0], score, diagnostics)
+        plans = _plans(scenario, learner_list)
+        contest = _contest(scenario, plans[0], score, diagnostics)
         contests.append(contest)
-        for learner, grid in zip(learner_list, grids, strict=True):
-            pair = _Pair(contest, learner, _plan(scenario, learner), grid)
+        for learner, plan, grid in zip(learner_list, plans, grids, strict=True):
+            pair = _Pair(contest, learner, plan, grid)
             try:
                 Training(pair.plan, 0)  # This is where a learner refuses a scenario.
                 pairs.append(pair)
@@ -140,7 +142,7 @@ def compare(
             tuning_seeds=tuning_seeds,
             first_tuning_seed=FIRST_TUNING_SEED,
             budget=budget,
-            contests=contests,
+            contests=list(map(_with_final_score, contests)),
         )
         if out is not None:
             comparison.save(out)
@@ -186,7 +188,8 @@ def _tune(runner: Runner, pairs: list[_Pair], scored: Experiment, seeds: int) ->
         pairs[0].contest.score.check(itertools.chain(*results))
     remaining = iter(results)
     for pair in pairs:
-        score, tried = pair.contest.score, list(itertools.islice(remaining, len(pair.grid)))
+        tried = list(itertools.islice(remaining, len(pair.grid)))
+        score = pair.contest.score.within_reach(itertools.chain(*tried))
         pair.tuned = pair.grid[best_candidate(tried, score)]
         for settings, own in zip(pair.grid, tried, strict=True):
             scores, failed = score.values(own).tolist(), sum(r.error is not None for r in own)
@@ -200,13 +203,24 @@ def _seeded(
     return [results[first : first + len(seeds)] for first in range(0, len(results), len(seeds))]
 
 
-def _plan(scenario: Variant, learner: Variant) -> Plan:
-    plan = Plan.of(scenario.subject, learner.subject, scenario.length)
-    return replace(plan, scenario_name=scenario.name, learner_name=learner.name)
+def _plans(scenario: Variant, learners: list[Variant]) -> list[Plan]:
+    """A `grid` or `tree` is for those that grow no regions of their own, if there are any."""
+    grows = [isinstance(learner.subject, Colearning) for learner in learners]
+    length = {key: value for key, value in scenario.length.items() if key not in PARTITIONS}
+    plans = []
+    for learner, own_regions in zip(learners, grows, strict=True):
+        settings = length if own_regions and not all(grows) else scenario.length
+        plan = Plan.of(scenario.subject, learner.subject, settings)
+        plans.append(replace(plan, scenario_name=scenario.name, learner_name=learner.name))
+    return plans
 
 
-def _contest(scenario: Variant, any_learner: Variant, score: str, diagnostics: bool) -> Contest:
-    plan = _plan(scenario, any_learner)
+def _with_final_score(contest: Contest) -> Contest:
+    results = (result for entrant in contest.entrants for result in entrant.results)
+    return replace(contest, score=contest.score.within_reach(results))
+
+
+def _contest(scenario: Variant, plan: Plan, score: str, diagnostics: bool) -> Contest:
     spec = plan.spec
     return Contest(
         scenario=scenario.label,

@@ -16,6 +16,8 @@ _NAMED = {
     "return": "highest:final_return",
     "exploitability": "lowest:exploitability_upper",
 }
+_LOWER = "exploitability_lower"
+_SHOWN_GAIN = "the least that a player is shown to gain by changing alone"
 _CHOICES = "auto", *_NAMED, "lowest:NAME", "highest:NAME"
 
 
@@ -29,6 +31,7 @@ class Score:
     name: str  # Of a `Result.value`.
     higher_is_better: bool
     description: str
+    either_bound: bool = False  # On exploitability: the lower will do if there is no upper.
 
     @staticmethod
     def of(wanted: str, plan: Plan, diagnostics: bool) -> "Score":
@@ -44,8 +47,6 @@ class Score:
             wanted = "convergence" if own_test else otherwise
         if wanted == "exploitability" and not diagnostics:
             raise InputError("Scoring by exploitability needs the diagnostics.")
-        if wanted == "exploitability" and spec.bounds:  # Play gives no upper bound.
-            wanted = "lowest:exploitability_lower"
         direction, _, name = _NAMED.get(str(wanted), str(wanted)).partition(":")
         if direction not in ("lowest", "highest") or not name:
             raise unknown("score", wanted, _CHOICES)
@@ -55,9 +56,17 @@ class Score:
             "converged_at": f"{spec.unit} until {test}",
             "final_return": f"the players' mean return over the last 100 {scored}",
             "exploitability_upper": "the most that a player could gain by changing policy alone",
-            "exploitability_lower": "the least that a player is shown to gain by changing alone",
+            _LOWER: _SHOWN_GAIN,
         }
-        return Score(name, direction == "highest", descriptions.get(name, name))
+        description = descriptions.get(name, name)
+        return Score(name, direction == "highest", description, wanted == "exploitability")
+
+    def within_reach(self, results: Iterable[Result]) -> "Score":
+        """The score that all these runs have. Only judging a run shows if it has an upper bound."""
+        has_lower = (one for one in results if one.value(_LOWER) is not None)
+        if self.either_bound and any(one.value(self.name) is None for one in has_lower):
+            return Score(_LOWER, False, _SHOWN_GAIN)
+        return self
 
     @property
     def needs_measures(self) -> bool:

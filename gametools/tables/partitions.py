@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gametools.arrays import Floats, Ints
+from gametools.exact import as_integers
 from gametools.games.bounds import Coordinate, Split
 from gametools.jit import compiled, native, short_loops, worth_compiling
 from gametools.jit.intrinsics import unsigned
@@ -22,8 +23,10 @@ class Grid(NamedTuple):
     def of(bounds: Sequence[Coordinate], counts: Sequence[int]) -> "Grid":
         edges = np.zeros((len(bounds), max(counts) + 1))
         for row, (_, low, high), count in zip(edges, bounds, counts, strict=True):
-            above = np.arange(1, count)
-            row[: count + 1] = [low, *(low * (count - above) + high * above) / count, high]
+            # Rounded once, so that a point written as 0.1 lies on the edge that is named 0.1.
+            (first, last), factor = as_integers(np.array([low, high]))
+            above = np.arange(count + 1).astype(object)
+            row[: count + 1] = (first * (count - above) + last * above) / (count * factor)
         return Grid(np.array(counts, np.int64), edges)
 
     def key_at(self, point: Floats) -> int:

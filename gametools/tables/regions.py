@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gametools.arrays import Array, Floats, Ints
+from gametools.errors import InputError
 from gametools.games.bounds import Coordinate, Split, checked_points, checked_tree, corners
 from gametools.games.spec import Spec
 from gametools.tables.partitions import Grid, Tree, keys_at
@@ -65,6 +66,9 @@ class Regions(Printed):
 
     def boxes(self, keys: Ints) -> tuple[Floats, Floats]:
         """The lowest and the highest corner of these regions: (keys, coordinates) each."""
+        keys = np.asarray(keys)
+        for key in keys[(keys < 0) | (keys >= self.count)][:1]:
+            raise InputError(f"There is no region {key}: the keys are 0 to {self.count - 1:,}.")
         if not isinstance(grid := self.partition, Grid):
             return self._leaves[0][keys], self._leaves[1][keys]
         strides = np.cumprod([1, *self.grid[:0:-1]])[::-1]

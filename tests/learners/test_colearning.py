@@ -12,7 +12,6 @@ from gametools.simulation.training import Training
 from gametools.solvers.stage_minimax import stage_minimax
 from gametools.solvers.stage_saddle import SaddleFirst
 from gametools.solvers.stage_values import MaximinValue
-from gametools.studies.scores import Score
 
 pytestmark = pytest.mark.usefixtures("plain")
 POINTS = np.random.default_rng(0).uniform(-1, 1, (12, 2))
@@ -123,6 +122,13 @@ def test_a_restored_training_and_a_saved_run_are_the_same(learner, tmp_path):
         gt.load_run(tmp_path)
 
 
+def test_compiled_and_plain_trees_have_the_same_bits(always_compiled, monkeypatch):
+    plain = gt.simulate("meet", **BRIEF["tbcl"], wait=0.5)
+    monkeypatch.delenv("GAMETOOLS_PLAIN")
+    assert plain.regions.count > 5
+    assert_same_run(plain, gt.simulate("meet", **BRIEF["tbcl"], wait=0.5))
+
+
 def test_only_continuous_states_need_format_2(tmp_path):
     for name, expected in ("push", 2), ("soccer", 1):
         gt.simulate(name, "independent-q", steps=5).save(tmp_path / name)
@@ -156,8 +162,58 @@ def test_a_study_sweeps_grids():
     assert [one.entrants[0].results[0].value("count") for one in study.contests] == [4, 9]
 
 
-def test_rivals_are_ranked_by_a_figure_that_play_can_give():
-    assert Score.of("auto", Plan.of("push", None, {}), True).name == "exploitability_lower"
+def test_a_studys_grid_is_for_the_learners_that_need_one():
+    options = {"seeds": 1, "budget": 1, "diagnostics": False, "workers": 1, "measures": [regions]}
+    options["settings"] = {"steps": 5, "grid": 3}
+    [contest] = gt.compare("push", ["tbcl", "minimax-q"], **options).contests
+    assert [one.results[0].value("count") for one in contest.entrants] == [1, 9]
+    with pytest.raises(gt.InputError, match="grow their own"):
+        gt.compare("push", "tbcl", **options)
+
+
+def test_no_grid_is_the_usual_one():
+    assert gt.simulate("push", "minimax-q", grid=None, tree=None, steps=2).regions.grid == (8, 8)
+
+
+class Stroll(gt.SimpleScenario):
+    """Two steps in each quarter of the way."""
+
+    spec = gt.Spec([1], bounds={"x": (0, 8)})
+
+    def reset(self, rng):
+        return 0
+
+    def step(self, x, actions, rng):
+        return x + 1, [0], x == 7
+
+
+def test_the_greedy_path_goes_on_after_two_steps_in_one_region():
+    run = gt.simulate(Stroll, "independent-q", grid=4, episodes=1)
+    names = gt.list_states(run)["path"]["name"].tolist()
+    assert names == ["x in [0, 2)", "x in [2, 4)", "x in [4, 6)", "x in [6, 8]"]
+
+
+class Anywhere(gt.SimpleScenario):
+    spec = gt.Spec([1], bounds={"x": (-0.3, 0.9)})
+
+    def reset(self, rng):
+        return rng.uniform(-0.3, 0.9)
+
+    def step(self, x, actions, rng):
+        return x, [x], True
+
+
+@pytest.mark.parametrize(
+    ("learner", "settings"),
+    [("independent-q", {"grid": 12}), ("tbcl", {"wait": 10, "growth": 2, "test_span": 0})],
+)
+def test_a_region_begins_at_the_very_number_in_its_name(learner, settings):
+    run = gt.simulate(Anywhere, learner, steps=900, **settings)
+    names = list(run.stage_games.states)
+    lows = np.array([[float(name[len("x in [") : name.index(",")])] for name in names])
+    assert any(name.startswith("x in [0, ") for name in names)
+    assert lows.tolist() == run.regions.boxes(run.keys)[0].tolist()
+    assert list(run.stage_games_at(lows).states) == names
 
 
 def regions(run):

@@ -164,6 +164,46 @@ def test_results_are_those_of_single_runs_with_their_diagnostics(tmp_path):
     assert np.array_equal(kept.policy, run.policy)
 
 
+class Wager(SimpleScenario):
+    """The first player is paid the number of their action. Noise leaves it without rules."""
+
+    spec = Spec([4, 1], max_steps=1, length=2, zero_sum=True)
+
+    def reset(self, rng):
+        return 0
+
+    def step(self, state, actions, rng):
+        won = actions[0] + rng.normal(0, 0.01)
+        return 0, [won, -won], True
+
+
+@dataclass(frozen=True)
+class Bidder(Settings, SimpleLearner):
+    bid: int = setting(0, "", within=(0, 3), tune=(0, 2))
+
+    def begin(self, spec, player):
+        pass
+
+    def act(self, view, rng):
+        return min(self.bid, max(view.legal))
+
+    def update(self, view, outcome):
+        pass
+
+    def policy(self, view):
+        return np.eye(max(view.legal) + 1)[self.act(view, None)]
+
+
+def test_without_an_upper_bound_runs_are_tuned_and_ranked_by_the_gain_that_play_shows(tmp_path):
+    learners = [Entry(Bidder, "tuned"), Entry(Bidder, "low", {"bid": 0})]
+    options = {"seeds": 1, "tuning_seeds": 1, "budget": 2, "workers": 1, "out": tmp_path}
+    compare(Wager, learners, **options)
+    [contest] = load_comparison(tmp_path).contests
+    assert (contest.score.name, contest.entrants[0].tuned) == ("exploitability_lower", {"bid": 2})
+    scores = [contest.median(one).value for one in contest.entrants]
+    assert scores == pytest.approx([1, 3], abs=0.2)
+
+
 def test_refusals_and_failures_are_reported_and_lose_nothing_else():
     scenarios = [Dial, Entry("stag-hunt", settings={"steps": 2})]
     found = study(scenarios, [fixed(3, "sound"), fixed(4, "broken")])

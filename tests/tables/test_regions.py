@@ -40,6 +40,12 @@ def test_names_leave_out_whole_coordinates_and_close_the_upper_bound():
     assert repr(regions).startswith("A tree of 3 regions over x, v")
 
 
+@pytest.mark.parametrize(("grid", "key"), [((), -1), ((), 1), ((2, 2, 2), 8)])
+def test_a_key_that_is_no_region_has_no_name(grid, key):
+    with pytest.raises(InputError, match=f"no region {key}"):
+        Regions(BOUNDS, grid, (), np.arange(1)).name(key)
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [

@@ -137,8 +137,9 @@ def _rows(games: StageGames, states: Ints, counts: Mapping[str, Kinds]) -> pd.Da
 def _path(run: Run, counts: Mapping[str, Kinds]) -> pd.DataFrame:
     plays: dict[int, str] = {}
     for moment in greedy_path(run).moments:
-        if moment.state is None or moment.state in plays:
+        # To be in a region twice is no loop, since the point moves within it.
+        if moment.state is None or (moment.state in plays and not run.regions):
             break
-        plays[moment.state] = ", ".join(action_names(run.spec.actions, moment.actions))
+        plays.setdefault(moment.state, ", ".join(action_names(run.spec.actions, moment.actions)))
     states = np.array(list(plays), np.int64)
     return _rows(run.stage_games, states, counts).assign(plays=list(plays.values()))

@@ -127,7 +127,7 @@ class Splitter(NamedTuple):
         """
         low, high = box[LOW, axis], box[HIGH, axis]
         while high - low > _FINEST * self.ranges[axis]:
-            at = low / 2 + high / 2
+            at = _halfway(low, high)
             if not low < at < high:
                 break
             if box[MOST, axis] < at:
@@ -176,6 +176,15 @@ class Splitter(NamedTuple):
             return 1.0
         share = self.evidence[axis] / self.terms[axis] / best
         return float(min(1.0, max(share / _STRONG, _LEAST_WEIGHT)))
+
+
+@kernel
+def _halfway(low: float, high: float) -> float:
+    """As the short decimal that a region's name shows: 0.15 between 0.1 and 0.2, and no more."""
+    at, places = low / 2 + high / 2, 14 - math.ceil(math.log10(max(abs(low), abs(high))))
+    scale = math.pow(10.0, float(min(max(places, 0), 22)))  # Those powers of ten are exact.
+    short = float(np.rint(at * scale)) / scale
+    return short if abs(short - at) < 1e-6 * (high - low) else at
 
 
 @kernel
