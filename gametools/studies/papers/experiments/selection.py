@@ -14,6 +14,7 @@ from gametools.analysis.selection.outcomes import DECIDED
 from gametools.arrays import Floats, Ints
 from gametools.games.game import Game
 from gametools.intervals import Estimate, mean
+from gametools.learners.colearning import Colearning
 from gametools.simulation.catalogue import Plan, built_in
 from gametools.simulation.run import Run, table_policy
 from gametools.solvers.pure.nash import pure_nash
@@ -108,8 +109,8 @@ def final_play(run: Run) -> dict[str, Any]:
 
 
 def _learners() -> dict[str, tuple[str, dict[str, Any]]]:
-    """By label: the built-in ones, and three controls that change one thing each."""
-    known = built_in("learner")
+    """By label: the built-in ones for discrete states, and three controls that change one thing."""
+    known = {k: one for k, one in built_in("learner").items() if not isinstance(one, Colearning)}
 
     def exploring_as(name: str) -> dict[str, Any]:
         return {setting: getattr(known[name], setting) for setting in _EXPLORATION}
