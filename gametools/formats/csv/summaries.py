@@ -20,13 +20,20 @@ _SUMMARY_OR_ACTION = re.compile(
 
 def refuse_summaries(game: Game, kind: str | None, line_of: Callable[[int, int], int]) -> None:
     """`line_of(player, action)` says where an action is named."""
+    has_margins = _ends_in_margins(game)
     for player, names in enumerate(game.actions):
         for action, name in enumerate(names):
             is_plain = bool(_SUMMARY.fullmatch(name))
             at_an_end = action in (0, len(names) - 1)
-            if (is_plain and kind) or (
-                (is_plain or (at_an_end and _SUMMARY_OR_ACTION.fullmatch(name)))
-                and _sums_up(np.moveaxis(game.payoffs, player + 1, 0), action, loosely=bool(kind))
+            if (
+                (is_plain and kind)
+                or (has_margins and action == len(names) - 1)
+                or (
+                    (is_plain or (at_an_end and _SUMMARY_OR_ACTION.fullmatch(name)))
+                    and _sums_up(
+                        np.moveaxis(game.payoffs, player + 1, 0), action, loosely=bool(kind)
+                    )
+                )
             ):
                 raise error_on_line(
                     line_of(player, action),
@@ -42,6 +49,14 @@ def has_summary(game: Game) -> bool:
     except InputError:
         return True
     return False
+
+
+def _ends_in_margins(game: Game) -> bool:
+    """A pivot table's last row and column share one word, in any language, and both sum up."""
+    last = {names[-1] for names in game.actions}
+    if len(last) > 1 or min(game.shape) < 3 or not any(map(str.isalpha, last.pop())):
+        return False
+    return all(_sums_up(np.moveaxis(game.payoffs, axis, 0), -1, loosely=False) for axis in (1, 2))
 
 
 def _sums_up(payoffs: Array, action: int, loosely: bool) -> bool:
