@@ -21,6 +21,7 @@ from gametools.games.game import Game, require_game
 from gametools.games.joint_actions import (
     by_own_action,
 )
+from gametools.games.policy.labels import by_labels
 from gametools.games.probabilities import SLACK
 from gametools.games.stage_games import StageGames
 from gametools.solvers.equilibrium import Equilibrium
@@ -242,7 +243,7 @@ def _strategies(game: Game, profile: Profile) -> tuple[list[Array], bool]:
                 raise InputError(f"{name} has actions 0 to {len(actions) - 1}, not {part}.")
             part = [int(action == part) for action in range(len(actions))]
         legal = np.ones(len(actions), bool) if game.legal is None else game.legal[player]
-        checked.append(_distribution(part, legal, f"The strategy of {name}"))
+        checked.append(_distribution(by_labels(part, [actions]), legal, f"The strategy of {name}"))
     return [strategy for strategy, _ in checked], all(exact for _, exact in checked)
 
 

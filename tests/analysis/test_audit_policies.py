@@ -3,6 +3,7 @@
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gametools as gt
@@ -303,3 +304,10 @@ def test_a_mask_is_handed_to_a_policy_that_asks_for_it():
     (scenario := Locked(2)).spec = gt.Spec(actions=[3], discount=1)
     policy = gt.Policy(lambda room, legal: legal.argmax(), masked=True)
     assert gt.exploitability(scenario, policy).value[0] == 1
+
+
+def test_a_series_is_read_by_its_labels_everywhere():
+    game, hare = gt.classic("stag-hunt"), pd.Series({"Hare": 1.0, "Stag": 0.0})
+    assert gt.regret(game, [hare, hare]).payoffs == (2, 2)
+    for policy in [hare, hare], lambda seen: hare, gt.Policy(lambda seen: hare, "values"):
+        assert gt.exploitability(game, policy).value.tolist() == [2, 2]

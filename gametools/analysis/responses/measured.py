@@ -98,7 +98,8 @@ def _sought(
     winner = winner_within(steps)
     gain = max(winner.gain - winner.error, 0) if winner else 0.0  # The race flatters its winner.
     informed = informed_gain(usual, player, end - arena.steps, gain, players)
-    if not gain and end - arena.steps > _RACING * steps:
+    # A response that was given needs those steps, to be measured.
+    if not gain and player not in offered and end - arena.steps > _RACING * steps:
         winner = winner_within(end - arena.steps) or winner
     return winner, informed
 
@@ -108,7 +109,7 @@ def _fresh_returns(
 ) -> tuple[Floats, Floats, list[Departures]]:
     """(episodes, players) by the policies, and (episodes, responses) on the same seeds."""
     arena, waves, start, count = usual.arena, [], usual.arena.steps, 0
-    departures = [Departures(own.player, arena.spec.discount) for own in responses]
+    departures = [Departures(own.player, arena.spec) for own in responses]
     lineup, seats = [None, *responses], [own.player for own in responses]
     cost = usual.length * len(lineup)
     try:

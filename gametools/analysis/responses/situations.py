@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gametools.analysis.gains.deviation import Deviation
+from gametools.games.bounds import point_text
 from gametools.games.policy.answers import OwnAction
 from gametools.games.policy.observations import key_of, observation_text
 from gametools.games.spec import Spec
@@ -52,8 +53,8 @@ class _Departure(NamedTuple):
 class Departures:
     """Show it pairs of episodes that share their luck: the policy's, and the response's."""
 
-    def __init__(self, player: int, discount: float) -> None:
-        self.player, self.discount = player, discount
+    def __init__(self, player: int, spec: Spec) -> None:
+        self.player, self.discount, self._bounds = player, spec.discount, spec.bounds
         self._found: dict[tuple[Hashable, int, int], list[_Departure]] = defaultdict(list)
         self._episodes = self._steps = self._choices = self._changed = 0
         self.has_one_state = True  # Whether all that counts is one turn, which is always the same.
@@ -115,4 +116,5 @@ class Departures:
         when = step if all(own.step == step for own in group) else None
         share = len(group) / self._episodes
         seen, shown = turn.observations[player], seen_by(turn, player)
+        shown = shown if turn.point is None else point_text(turn.point.tolist(), self._bounds)
         return Situation(seen, shown, usual, action, gain, margin, when, share, is_example)

@@ -11,6 +11,7 @@ from gametools.arrays import Floats
 from gametools.errors import InputError
 from gametools.games.policy.calls import as_plain
 from gametools.games.policy.given import Gives
+from gametools.games.policy.labels import by_labels
 from gametools.text.words import counted
 from gametools.user_errors import BadAnswerError, brief
 
@@ -47,7 +48,7 @@ class Reader:
 
     def __init__(self, actions: Sequence[str], sent: Sequence[Any], gives: Gives | None) -> None:
         """`sent` has what the environment's own library calls each action, if not its number."""
-        self.count, self.gives = len(actions), gives
+        self.count, self.gives, self._names = len(actions), gives, actions
         self._space = sent[0] if sent and hasattr(sent[0], "low") else None  # A Gymnasium Box.
         if self._space is not None and gives not in (None, "action"):
             raise InputError(f"Actions are continuous here, so a policy cannot give {gives}.")
@@ -61,7 +62,8 @@ class Reader:
             return self._continuous(as_plain(answer), self._space)
         if type(answer) not in (np.ndarray, list, int):
             gives = "probabilities" if hasattr(answer, "probs") else gives  # It says what it is.
-            if isinstance(answer := as_plain(answer), Mapping) and gives in (None, "probabilities"):
+            answer = by_labels(as_plain(answer), [self._names])
+            if isinstance(answer, Mapping) and gives in (None, "probabilities"):
                 chances = [0.0] * self.count
                 for name, chance in answer.items():
                     chances[self._action(name)] = float(chance)
