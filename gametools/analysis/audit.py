@@ -44,7 +44,7 @@ from gametools.user_errors import brief, is_action
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Audit(Analysis):
-    """An `Analysis` in which a deviator has only their own observation. See docs/audit.md."""
+    """An `Analysis` in which a deviator has only their own observation. See docs/verdict-fields.md."""
 
     critic: Critic | None = None
 
