@@ -25,14 +25,14 @@ class Estimate(NamedTuple):
     high: float
 
 
-def quantile(freedom: ArrayLike = math.inf, comparisons: int = 1) -> Floats:
+def quantile(freedom: ArrayLike = math.inf, comparisons: float = 1) -> Floats:
     """How many standard errors each of so many intervals must reach, for all to hold at once."""
     from scipy.special import stdtrit  # Most commands never need SciPy's special functions.
 
     return np.asarray(stdtrit(freedom, 1 - (1 - CONFIDENCE) / 2 / max(comparisons, 1)))
 
 
-def half_width(samples: Floats, comparisons: int = 1, surprise: ArrayLike = 0) -> Floats:
+def half_width(samples: Floats, comparisons: float = 1, surprise: ArrayLike = 0) -> Floats:
     """Half the width of the interval for the mean along the first axis.
 
     It allows for a rare result that is in no sample, and lies as far as `surprise` from the mean.

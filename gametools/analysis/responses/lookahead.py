@@ -3,7 +3,6 @@
 A copy holds what the player may not see, so its gain is no limit on theirs.
 """
 
-import math
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -88,7 +87,7 @@ def informed_gain(usual: UsualPlay, player: int, steps: int, own: float, players
 
     def margin(samples: Floats) -> float:
         # A limit from below needs only one side of an interval.
-        return float(half_width(samples, math.ceil(players / 2), np.ptp(samples))) + arena.unseen
+        return float(half_width(samples, players / 2, np.ptp(samples))) + arena.unseen
 
     with suppress(OutOfStepsError):
         while arena.steps < steps:
