@@ -15,6 +15,7 @@ GENERATED = Path(__file__).parent.parent / "generated"
 COMMANDS = get_command(program).commands
 NAMES = [name for name in gt.__all__ if callable(getattr(gt, name))]
 WITH_SETTINGS = "learners", "scenarios"
+HIDDEN_COLON = "\N{RATIO}"
 # A result shows the members of its bases, except for these.
 INHERITED = ":inherited-members: object, tuple, dict, Sequence, Mapping, Game, StageGames"
 
@@ -128,7 +129,21 @@ def link_pages(app, what, name, value, options, lines):
     lines[:] = [re.sub(r"docs/([\w-]+)\.md", r":doc:`/\1`", line) for line in lines]
 
 
+def hide_colons(app, what, name, value, options, lines):
+    """Napoleon would take the words before a colon for the type of a property or a result."""
+    for number, line in enumerate(lines):
+        opens_property = number == 0 and what in ("property", "attribute")
+        if opens_property or lines[number - 1] == "Returns:":
+            lines[number] = line.replace(":", HIDDEN_COLON)
+
+
+def show_colons(app, what, name, value, options, lines):
+    lines[:] = [line.replace(HIDDEN_COLON, ":") for line in lines]
+
+
 def setup(app):
+    app.connect("autodoc-process-docstring", hide_colons, priority=400)
+    app.connect("autodoc-process-docstring", show_colons, priority=600)
     app.connect("builder-inited", write_pages)
     app.connect("source-read", link_names)
     app.connect("autodoc-process-docstring", link_pages)

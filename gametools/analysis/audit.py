@@ -44,7 +44,10 @@ from gametools.user_errors import brief, is_action
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Audit(Analysis):
-    """An `Analysis` in which a deviator has only their own observation. See docs/verdict-fields.md."""
+    """An `Analysis` in which a deviator has only their own observation.
+
+    docs/verdict-fields.md defines its columns.
+    """
 
     critic: Critic | None = None
 
