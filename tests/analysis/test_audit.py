@@ -189,6 +189,21 @@ def test_rolling_out_a_mixed_equilibrium_shows_no_gain():
     assert audit.selection.outcome == "mixed equilibrium" and not audit.states["gain"].any()
 
 
+def test_a_mix_that_only_samples_show_to_be_stable_says_so():
+    class Pennies(gt.SimpleScenario):
+        spec = gt.Spec(actions=[2, 2])
+
+        def reset(self, rng):
+            return 0
+
+        def step(self, state, actions, rng):
+            won = (actions[0] == actions[1]) + 0.1 * rng.normal(size=2)[actions[0]]
+            return 0, [won, -won], True
+
+    audit = gt.audit(Pennies(), "uniform", budget=8_000)
+    assert "equilibrium. Sampling could hide a gain of about" in dict(audit.findings())["Selection"]
+
+
 def test_a_policy_may_change_the_array_that_it_is_given():
     class Shown(Vault):
         def observe(self, state, player):

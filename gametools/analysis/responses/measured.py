@@ -24,12 +24,12 @@ from gametools.simulation.play.usual import UsualPlay
 _EXPLORING, _RACING = 0.43, 0.12  # Of a player's steps. What they leave goes to fresh episodes.
 _UNSEARCHED = 0.05  # Of all the steps. Fresh episodes get at least so much.
 _FRESH = 2
-_LEAST_EPISODES, _TESTING = 8, 0.25  # Those must fit in this share of the whole budget.
+_LEAST_EPISODES, _TESTING = 8, 1 / 3  # Those must fit in this share of the whole budget.
 
 
 def least_budget(usual: UsualPlay) -> int:
     """With less, the steps would run out before the fewest fresh episodes were played."""
-    return int(round(_least_test(usual) / _TESTING + 500, -3))
+    return int(_least_test(usual) / _TESTING)
 
 
 def gains_by_play(
@@ -43,7 +43,7 @@ def gains_by_play(
     if arena.whole_budget < needed:
         raise OutOfStepsError(
             f"A budget of {arena.whole_budget:,} steps is too small for episodes as long as these. "
-            f"Raise budget to {needed:,} or more, or lower max_steps or discount."
+            f"Raise budget to {round(needed + 500, -3):,} or more, or lower max_steps or discount."
         )
     offered = {k: Borrowed(k, "the response given", own) for k, own in given.items()}
     turns = [move.turn for episode in usual.episodes for move in episode.moves]

@@ -139,6 +139,9 @@ def verdicts_text(seeds: Sequence[Chosen]) -> Iterator[str]:
         said = _in_one_state(visited)
     else:
         said = _by_shares(seeds, visited)
+    mixes = visited[visited["outcome"] == "mixed equilibrium"]
+    if not is_rough(visited) and 0 < (margin := mixes["margin"].median()) < np.inf:
+        said += f" Sampling could hide a gain of about {rounded_text(margin, 2)} in a mix."
     yield f"{first.basis}, {said}{_limits(seeds)}"
     yield from misjudged_text(seeds)
 
