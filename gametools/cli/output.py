@@ -68,11 +68,11 @@ def print_table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> No
 
 def print_parts(parts: Iterable["TextPart"]) -> None:
     """Print what a result prints, fitted to the terminal."""
-    from gametools.text.tables import TextTable
+    from gametools.text.tables import TextTable, with_captions
 
-    for part in parts:
+    for part in with_captions(parts):
         if isinstance(part, TextTable):
-            headings, *rows = ([cell.text for cell in row] for row in part.rows)
+            headings, *rows = part.texts
             print_table(headings, rows)
         elif isinstance(part, str):
             stdout.print(part)

@@ -58,7 +58,7 @@ def command(
         return
     for result in reproduction.results.values():
         stdout.print(result.title, style="bold")
-        headings, *rows = next(iter(result.all_tables.values())).rows
+        headings, *rows = next(iter(result.all_tables.values())).texts
         print_table(headings, rows)
     stdout.print(reproduction.method)
     stdout.print(f"\nMethods, tables and figures: {page}", soft_wrap=True)

@@ -13,7 +13,7 @@ from gametools.report.terms import GAMES, TRAINING
 from gametools.studies.comparison import Comparison
 from gametools.studies.contests import Contest
 from gametools.studies.output import prose
-from gametools.text.markup import CaptionedTable
+from gametools.text.tables import TextTable
 from gametools.text.words import counted
 
 _TERMS = {
@@ -139,6 +139,5 @@ def _charts(contest: Contest) -> Iterator[Chart]:
         yield Chart("Learning curves", caption, learner_curves(contest))
 
 
-def _table(table: CaptionedTable) -> Table:
-    headings, *rows = table.rows
-    return Table(table.caption, "", [dict(zip(headings, row, strict=True)) for row in rows])
+def _table(table: TextTable) -> Table:
+    return Table(table.caption, "", table.records)

@@ -9,7 +9,7 @@ from gametools.files import atomic_write
 from gametools.report.figures.papers import panel, side_by_side
 from gametools.report.layout import Block, Chart, Finding, Page, Section, Table, Tile, write_page
 from gametools.studies.papers.claims import MEANINGS, Verdict
-from gametools.studies.papers.experiment_result import ExperimentResult, records
+from gametools.studies.papers.experiment_result import ExperimentResult
 from gametools.studies.papers.reproduce import Reproduction
 from gametools.text.phrases import and_list, sentence
 
@@ -54,10 +54,10 @@ def _findings(result: ExperimentResult) -> Iterator[str]:
 
 def _blocks(result: ExperimentResult) -> Iterator[Block]:
     for title, table in result.all_tables.items():
-        names = len(_NAME_COLUMNS.intersection(table.rows[0]))
-        rows = records(table)
-        if "Verdict" in table.rows[0]:  # Beside the claim, so that a phone shows it.
-            rows = [dict.fromkeys([table.rows[0][0], "Verdict"], "") | row for row in rows]
+        headings, rows = table.texts[0], table.records
+        names = len(_NAME_COLUMNS.intersection(headings))
+        if "Verdict" in headings:  # Beside the claim, so that a phone shows it.
+            rows = [dict.fromkeys([headings[0], "Verdict"], "") | row for row in rows]
             names += 1
         yield Table(title, table.caption, rows, labels=names)
     for plots in result.plots.values():

@@ -14,13 +14,7 @@ from gametools.arrays import Floats
 from gametools.games.checks import frozen
 from gametools.games.names import player_and_action_names
 from gametools.text.numbers import exact_text, rounded_text
-from gametools.text.tables import (
-    Printed,
-    TextCell,
-    TextPart,
-    TextTable,
-    heading,
-)
+from gametools.text.tables import Printed, TextPart, TextTable
 from gametools.text.words import counted, printable
 
 if TYPE_CHECKING:
@@ -379,20 +373,16 @@ def _printed(result: NashResult) -> list[TextPart]:
     if not result.equilibria:
         return [count_text(result)]
     listed = equilibrium_rows(result, range(min(len(result), _LISTED)), _LISTED_ACTIONS)
-    parts: list[TextPart] = [count_text(result), _table(listed)]
+    parts: list[TextPart] = [count_text(result), TextTable.of(listed, labels=1)]
     if len(result) > _LISTED:
         parts.append(f"{len(result) - _LISTED:,} more are left out. to_pandas() has them all.")
     if result.continua:
         title, points, places = continua_shown(result, _LISTED)
-        parts += [title, _table(equilibrium_rows(points, places, _LISTED_ACTIONS))]
+        listed = equilibrium_rows(points, places, _LISTED_ACTIONS)
+        parts += [title, TextTable.of(listed, labels=1)]
     if result.undecided:
         parts.append(undecided_text(result))
     return parts
-
-
-def _table(lines: list[list[str]]) -> TextTable:
-    rows = [[heading(place), *map(TextCell, texts)] for place, *texts in lines[1:]]
-    return TextTable([list(map(heading, lines[0])), *rows])
 
 
 def continua_shown(result: NashResult, most: int) -> tuple[str, NashResult, range]:

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from typing import NamedTuple
 
+from gametools.text.tables import TextTable
 from gametools.text.words import one_line
 
 # pdfLaTeX stops at a Greek letter in text, and learners are often named with one.
@@ -29,16 +29,9 @@ _LATEX = str.maketrans(
 _MARKDOWN = re.compile(r"[\\`*<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=\])[(\[:]")
 
 
-class CaptionedTable(NamedTuple):
-    """A table of text with a caption."""
-
-    caption: str
-    rows: list[list[str]]  # The first holds the headings.
-
-
-def markdown_table(table: CaptionedTable) -> str:
+def markdown_table(table: TextTable) -> str:
     """The caption, and then the table."""
-    headings, *rows = (f"| {' | '.join(map(markdown_text, row))} |" for row in table.rows)
+    headings, *rows = (f"| {' | '.join(map(markdown_text, row))} |" for row in table.texts)
     rule = "| --- " * len(table.rows[0]) + "|"
     return "\n".join([markdown_text(table.caption), "", headings, rule, *rows])
 
@@ -48,9 +41,9 @@ def markdown_text(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
 
 
-def latex_table(table: CaptionedTable) -> str:
+def latex_table(table: TextTable) -> str:
     """A float that needs the booktabs and graphicx packages. It shrinks to fit the page."""
-    headings, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in table.rows)
+    headings, *rows = (" & ".join(map(latex_text, row)) + r" \\" for row in table.texts)
     columns = "l" + "r" * (len(table.rows[0]) - 1)
     lines = [r"\begin{table}", r"\centering\small", rf"\caption{{{latex_text(table.caption)}}}"]
     lines += [SHRINK_TO_FIT, rf"\begin{{tabular}}{{{columns}}}"]

@@ -1,7 +1,7 @@
 """Paragraphs and tables, laid out as plain text for a terminal or as HTML for a notebook."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import islice
@@ -31,10 +31,30 @@ def heading(text: str) -> TextCell:
 
 @dataclass(frozen=True)
 class TextTable:
-    """Rows of equal length, with `gap` spaces between the columns."""
+    """Rows of equal length, the first of which holds the headings, under an optional caption."""
 
     rows: Sequence[Sequence[TextCell]]
-    gap: int = 2
+    gap: int = 2  # The spaces between columns.
+    caption: str = ""
+
+    @staticmethod
+    def of(texts: Iterable[Iterable[str]], *, labels: int = 0, caption: str = "") -> "TextTable":
+        """The table of these texts. Its first row and its first `labels` columns are headings."""
+        rows = [
+            [TextCell(text) if at and k >= labels else heading(text) for k, text in enumerate(row)]
+            for at, row in enumerate(texts)
+        ]
+        return TextTable(rows, caption=caption)
+
+    @property
+    def texts(self) -> list[list[str]]:
+        return [[cell.text for cell in row] for row in self.rows]
+
+    @property
+    def records(self) -> list[dict[str, str]]:
+        """Each row below the headings, by heading."""
+        headings, *rows = self.texts
+        return [dict(zip(headings, row, strict=True)) for row in rows]
 
     @property
     def column_widths(self) -> list[int]:
@@ -77,8 +97,8 @@ def text_table(
 ) -> list[TextPart]:
     """A table of the first `most` rows, and a sentence if it leaves some out."""
     rows = iter(rows)
-    body = [[TextCell(entry_text(entry)) for entry in row] for row in islice(rows, most)]
-    parts: list[TextPart] = [TextTable([[heading(one_line(text)) for text in headings], *body])]
+    body = [map(entry_text, row) for row in islice(rows, most)]
+    parts: list[TextPart] = [TextTable.of([map(one_line, headings), *body])]
     if more := sum(1 for _ in rows):
         parts.append(f"{counted(more, 'more row')} {'is' if more == 1 else 'are'} left out.")
     return parts if body else []
@@ -99,10 +119,18 @@ _STYLES = {
 }
 
 
+def with_captions(parts: Iterable[TextPart]) -> Iterator[TextPart]:
+    """The parts, with each table's caption as a paragraph before it."""
+    for part in parts:
+        if isinstance(part, TextTable) and part.caption:
+            yield one_line(part.caption)
+        yield part
+
+
 def as_text(parts: Iterable[TextPart]) -> str:
     """Wrapped paragraphs, and tables with an empty line on each side."""
     lines: list[str] = []
-    for part in parts:
+    for part in with_captions(parts):
         if not isinstance(part, TextTable):
             text = part if isinstance(part, str) else " ".join(part)
             lines += textwrap.wrap(text, WIDTH, subsequent_indent="  ", break_on_hyphens=False)
@@ -119,7 +147,7 @@ def as_text(parts: Iterable[TextPart]) -> str:
 
 def as_html(parts: Iterable[TextPart]) -> str:
     """A fragment that needs no style sheet, and suits light and dark pages."""
-    elements = map(_html, parts)
+    elements = map(_html, with_captions(parts))
     # The classes stop notebooks from reading dollar signs in names as mathematics.
     return f'<div class="gametools tex2jax_ignore mathjax_ignore">{"".join(elements)}</div>'
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from gametools.studies.papers.effort import Effort, PaperStudies
-from gametools.studies.papers.experiment_result import records
 from gametools.studies.papers.experiments import selection
 
 
@@ -18,7 +17,7 @@ def test_learners_with_known_rules_get_their_known_rows(plain, monkeypatch, tmp_
 
     monkeypatch.setattr(selection, "_final_plays", final_plays)
     result = selection.experiment(PaperStudies(Effort(2, 1, 1, 1), tmp_path))
-    rows = {row.pop("Learner"): row for row in records(result.tables["All games"])}
+    rows = {row.pop("Learner"): row for row in result.tables["All games"].records}
     assert rows["tccla"]["Best-paying"] == rows["tccla"]["Seeds agree"] == "100% [76%, 100%]"
     assert rows["ipl"] == rows["chance"] | {"Seeds agree": "0% [0%, 24%]"}
     leads = {claim.text: claim.estimate.value for claim in result.claims}

@@ -15,7 +15,7 @@ from gametools.games.policy import TablePolicy, checked_policy
 from gametools.games.stage_games import StageGames
 from gametools.solvers.markov.policy_evaluation import markov_chain, smallest_rewards
 from gametools.text.numbers import rounded_text
-from gametools.text.tables import Printed, TextCell, TextPart, TextTable, heading
+from gametools.text.tables import Printed, TextPart, TextTable
 from gametools.text.words import counted, printable
 
 if TYPE_CHECKING:
@@ -100,14 +100,13 @@ class StationaryPolicy(Printed, ABC):
         model = self.model
         live = np.flatnonzero(~model.terminal)
         states = live[np.argsort(~self.reached[live], kind="stable")][:most]
-        rows = [list(map(heading, ["State", *map(printable, model.players), "Values"]))]
+        rows = [["State", *map(printable, model.players), "Values"]]
         for state in states:
             plays = zip(self.policy, model.actions, strict=True)
             texts = [_strategy_text(own[state], names) for own, names in plays]
-            cells = map(TextCell, [*texts, values_text(self.values[state])])
-            rows.append([heading(printable(model.name(state), 40)), *cells])
+            rows.append([printable(model.name(state), 40), *texts, values_text(self.values[state])])
         parts: list[TextPart] = [self.opening]
-        parts += [TextTable(rows)] if most else []
+        parts += [TextTable.of(rows, labels=1)] if most else []
         if most and (more := len(live) - len(states)):
             parts.append(f"Left out: {counted(more, 'more state')}.")
         return parts

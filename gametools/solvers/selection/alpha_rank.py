@@ -32,13 +32,7 @@ from gametools.solvers.selection.switches import (
     switches_of,
 )
 from gametools.text.numbers import percent_text
-from gametools.text.tables import (
-    Printed,
-    TextCell,
-    TextPart,
-    TextTable,
-    heading,
-)
+from gametools.text.tables import Printed, TextPart, TextTable
 from gametools.text.words import counted, printable
 
 if TYPE_CHECKING:
@@ -110,12 +104,11 @@ class AlphaRank(Printed):
         strength = "in the limit" if self.alpha is None else f"at alpha {self.alpha:g}"
         size = "one population" if len(self.players) == 1 else "populations"
         rows = self._rows()
-        lines = [[heading(printable(title)) for title in self._headings]]
+        lines = [[*map(printable, self._headings)]]
         for *names, mass in rows[:_LISTED]:
-            texts = [*map(printable, names), percent_text(float(str(mass)), 1)]
-            lines.append(list(map(TextCell, texts)))
+            lines.append([*map(printable, names), percent_text(float(str(mass)), 1)])
         parts: list[TextPart] = [f"Alpha-rank {strength}, with {size} of {self.population:,}."]
-        parts.append(TextTable(lines))
+        parts.append(TextTable.of(lines))
         if len(rows) > _LISTED:
             parts.append(f"to_pandas() has {counted(len(rows) - _LISTED, 'more row')}.")
         return parts

@@ -14,13 +14,7 @@ from gametools.solvers.nash import nash
 from gametools.solvers.pure.nash import pure_nash
 from gametools.solvers.selection.alpha_rank import alpha_rank
 from gametools.text.numbers import percent_text
-from gametools.text.tables import (
-    Printed,
-    TextCell,
-    TextPart,
-    TextTable,
-    heading,
-)
+from gametools.text.tables import Printed, TextPart, TextTable
 from gametools.text.words import counted, printable
 
 Supports = tuple[tuple[int, ...], ...]
@@ -71,8 +65,8 @@ class Resampled(Printed):
             (["Equilibrium", "Of the means", "Holds"], equilibria),
             (["By alpha-rank", "Mass", "Rank", "Holds"], ranks),
         ):
-            lines = [[TextCell(printable(cell, 76)) for cell in row] for row in rows[:_LISTED]]
-            parts.append(TextTable([list(map(heading, titles)), *lines]))
+            lines = [[printable(cell, 76) for cell in row] for row in rows[:_LISTED]]
+            parts.append(TextTable.of([titles, *lines]))
             parts += [f"{len(rows) - _LISTED:,} more are left out."] * (len(rows) > _LISTED)
         return parts
 

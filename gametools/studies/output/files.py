@@ -1,5 +1,6 @@
 """A comparison as CSV, Markdown, LaTeX and plain text. Users' names stay text in all of them."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from gametools.files import write_text
@@ -8,7 +9,7 @@ from gametools.studies.contests import StudyResults
 from gametools.studies.output.prose import contest_text, method
 from gametools.studies.output.rows import TABLES, rows_of
 from gametools.text.markup import latex_table, markdown_table, markdown_text
-from gametools.text.tables import TextCell, TextPart, TextTable, heading
+from gametools.text.tables import TextPart, TextTable
 from gametools.text.words import one_line, printable
 
 
@@ -36,7 +37,7 @@ def as_latex(comparison: StudyResults) -> str:
     for title, sentences, tables in map(contest_text, comparison.contests):
         parts += ["\n".join(f"% {one_line(text)}" for text in (title, *sentences))]
         parts += [
-            latex_table(table._replace(caption=f"{title}. {table.caption}")) for table in tables
+            latex_table(replace(table, caption=f"{title}. {table.caption}")) for table in tables
         ]
         parts += [r"\clearpage"]  # LaTeX can hold only so many floats at once.
     return "\n\n".join(parts[:-1]) + "\n"
@@ -46,11 +47,8 @@ def as_parts(comparison: StudyResults) -> list[TextPart]:
     """The comparison as paragraphs and tables, for a terminal or a notebook."""
     parts: list[TextPart] = [method(comparison)]
     for title, sentences, tables in map(contest_text, comparison.contests):
-        parts += [TextTable([[heading(one_line(title))]]), *map(one_line, sentences)]
-        for caption, (headings, *rows) in tables:
-            body = [[TextCell(printable(text, 72)) for text in row] for row in rows]
-            parts += [
-                one_line(caption),
-                TextTable([[heading(printable(t, 72)) for t in headings], *body]),
-            ]
+        parts += [TextTable.of([[one_line(title)]]), *map(one_line, sentences)]
+        for table in tables:
+            texts = [[printable(text, 72) for text in row] for row in table.texts]
+            parts.append(TextTable.of(texts, caption=table.caption))
     return parts

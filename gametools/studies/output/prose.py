@@ -11,8 +11,8 @@ from gametools.studies.contests import Contest, Entrant, StudyResults
 from gametools.studies.entries import settings_text
 from gametools.studies.output.measures import MEASURES
 from gametools.studies.output.rows import TidyRow, diagnostics
-from gametools.text.markup import CaptionedTable
 from gametools.text.numbers import rounded_text
+from gametools.text.tables import TextTable
 from gametools.text.words import counted
 
 _LEAST_SEEDS = 5  # For a verdict.
@@ -24,7 +24,7 @@ class ContestText(NamedTuple):
 
     title: str
     sentences: list[str]
-    tables: list[CaptionedTable]
+    tables: list[TextTable]
 
 
 def method(comparison: StudyResults) -> str:
@@ -110,7 +110,7 @@ def _verdict(contest: Contest) -> str:
     return f"{leader} clearly beats {beaten}" + (f", but not {rest}." if rest else ".")
 
 
-def _scores(contest: Contest) -> CaptionedTable:
+def _scores(contest: Contest) -> TextTable:
     def row(entrant: Entrant) -> list[str]:
         converged = f"{entrant.converged:,} of {len(entrant.results):,}"
         cells = [entrant.learner, _interval(contest.median(entrant)), converged]
@@ -121,10 +121,10 @@ def _scores(contest: Contest) -> CaptionedTable:
     headings = ["Learner", "Median score", "Converged", *(["Tried", "Chosen"] if tuned else [])]
     better = "Higher" if contest.score.higher_is_better else "Lower"
     caption = f"Score: {score_words(contest)}. {better} is better."
-    return CaptionedTable(caption, [headings, *map(row, contest.entrants)])
+    return TextTable.of([headings, *map(row, contest.entrants)], caption=caption)
 
 
-def _duels(contest: Contest) -> CaptionedTable:
+def _duels(contest: Contest) -> TextTable:
     cells = {
         (learner, opponent): "{:.2f} [{:.2f}, {:.2f}]".format(*chance)
         for learner, opponent, chance in contest.duels
@@ -132,10 +132,10 @@ def _duels(contest: Contest) -> CaptionedTable:
     names = [entrant.learner for entrant in contest.entrants] if cells else []
     rows = [[learner, *(cells.get((learner, other), "") for other in names)] for learner in names]
     caption = "The chance that a run of the row's learner beats one of the column's. A tie is half."
-    return CaptionedTable(caption, [["", *names], *rows])
+    return TextTable.of([["", *names], *rows], caption=caption)
 
 
-def _diagnostics(contest: Contest) -> CaptionedTable:
+def _diagnostics(contest: Contest) -> TextTable:
     columns = [
         {row["measure"]: _typical(row, len(one.results)) for row in diagnostics(contest, one)}
         for one in contest.entrants
@@ -150,16 +150,16 @@ def _diagnostics(contest: Contest) -> CaptionedTable:
         for name in measures
     ]
     headings = ["", *(entrant.learner for entrant in contest.entrants)]
-    return CaptionedTable(
-        "Diagnostics: medians over the seeds, or the commonest answer.", [headings, *rows]
+    return TextTable.of(
+        [headings, *rows], caption="Diagnostics: medians over the seeds, or the commonest answer."
     )
 
 
-def _narrow(table: CaptionedTable) -> Iterator[CaptionedTable]:
+def _narrow(table: TextTable) -> Iterator[TextTable]:
     """The table in parts that fit across a page."""
     for first in range(1, len(table.rows[0]), _LEARNERS_ACROSS):
-        rows = [[row[0], *row[first : first + _LEARNERS_ACROSS]] for row in table.rows]
-        yield CaptionedTable(table.caption if first == 1 else "Continued.", rows)
+        rows = [[row[0], *row[first : first + _LEARNERS_ACROSS]] for row in table.texts]
+        yield TextTable.of(rows, caption=table.caption if first == 1 else "Continued.")
 
 
 def _typical(row: TidyRow, seeds: int) -> str:

@@ -11,7 +11,7 @@ from gametools.arrays import Floats
 from gametools.intervals import Estimate
 from gametools.studies.contests import Contest
 from gametools.studies.papers.claims import MeasuredClaim
-from gametools.text.markup import CaptionedTable
+from gametools.text.tables import TextTable
 
 
 class Curves(NamedTuple):
@@ -55,22 +55,16 @@ class ExperimentResult:
     title: str
     method: str
     claims: Sequence[MeasuredClaim]
-    tables: Mapping[str, CaptionedTable]  # By title.
+    tables: Mapping[str, TextTable]  # By title.
     plots: Mapping[str, Sequence[Plot]]  # Panels, by the name of the figure that they make up.
 
     @property
-    def all_tables(self) -> dict[str, CaptionedTable]:
+    def all_tables(self) -> dict[str, TextTable]:
         """The table of claims, if there are any, and then the others."""
         headings = ["Claim", "Reading", "Scenario", "Measured", "Verdict"]
         rows = [[c.text, c.reading, c.scenario, c.measured, c.verdict] for c in self.claims]
-        return ({"Claims": CaptionedTable("", [headings, *rows])} if rows else {}) | dict(
-            self.tables
-        )
-
-
-def records(table: CaptionedTable) -> list[dict[str, str]]:
-    headings, *rows = table.rows
-    return [dict(zip(headings, row, strict=True)) for row in rows]
+        claims = {"Claims": TextTable.of([headings, *rows])} if rows else {}
+        return claims | dict(self.tables)
 
 
 def learning_curves(contest: Contest, measure: str, label: str) -> Curves:

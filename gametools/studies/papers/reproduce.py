@@ -11,7 +11,7 @@ from gametools.files import locked, remove_report, write_text
 from gametools.intervals import CONFIDENCE, FEW_SEEDS
 from gametools.progress import reporting_stages
 from gametools.studies.papers.effort import FULL, Effort, PaperStudies
-from gametools.studies.papers.experiment_result import ExperimentResult, records
+from gametools.studies.papers.experiment_result import ExperimentResult
 from gametools.studies.papers.experiments import (
     ablations,
     action_rules,
@@ -89,7 +89,7 @@ class Reproduction:
         """All but the figures' data."""
         experiments = {
             name: {"title": one.title, "method": one.method, "claims": one.claims}
-            | {"tables": {title: records(table) for title, table in one.tables.items()}}
+            | {"tables": {title: table.records for title, table in one.tables.items()}}
             for name, one in self.results.items()
         }
         return {"method": self.method, "effort": self.effort, "experiments": experiments}

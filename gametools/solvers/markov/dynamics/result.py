@@ -16,7 +16,7 @@ from gametools.solvers.markov.equilibria.slots import by_player, normalised, slo
 from gametools.solvers.markov.policy_evaluation import policy_values
 from gametools.solvers.markov.stationary_policy import StationaryPolicy, values_text
 from gametools.text.numbers import percent_text
-from gametools.text.tables import Printed, TextCell, TextPart, TextTable, heading
+from gametools.text.tables import Printed, TextPart, TextTable
 from gametools.text.words import counted
 
 if TYPE_CHECKING:
@@ -119,12 +119,12 @@ class LearningDynamics(Printed):
 
     def printed(self, most: int = _LISTED) -> list[TextPart]:
         """The headline, and a table of the first `most` ends."""
-        rows = [list(map(heading, ["", "Basin", "95% interval", "Values", "Play"]))]
+        rows = [["", "Basin", "95% interval", "Values", "Play"]]
         for place, end in enumerate(self.ends[:most]):
             share, low, high = (percent_text(each, 1) for each in (end.share, end.low, end.high))
             texts = share, f"{low} to {high}", values_text(end.start_values), end.summary
-            rows.append([heading(str(place)), *map(TextCell, texts)])
-        parts: list[TextPart] = [self.headline, TextTable(rows)]
+            rows.append([str(place), *texts])
+        parts: list[TextPart] = [self.headline, TextTable.of(rows, labels=1)]
         if rest := self.ends[most:]:
             share = percent_text(sum(end.share for end in rest), 1)
             parts.append(f"Left out: {len(rest):,} more, with {share} of the starts.")

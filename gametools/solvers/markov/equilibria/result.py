@@ -16,7 +16,7 @@ from gametools.solvers.markov.stationary_policy import (
     value_text,
     values_text,
 )
-from gametools.text.tables import Printed, TextCell, TextPart, TextTable, heading
+from gametools.text.tables import Printed, TextPart, TextTable
 from gametools.text.words import printable
 
 if TYPE_CHECKING:
@@ -131,11 +131,11 @@ class MarkovEquilibria(Printed):
         if not (self.equilibria and most):
             return [self.headline]
         players = [f"Value to {printable(name)}" for name in self[0].model.players]
-        rows = [list(map(heading, ["", *players, "Play"]))]
+        rows = [["", *players, "Play"]]
         for place, each in enumerate(self.equilibria[:most]):
             texts = [*map(value_text, each.start_values), "pure" if each.is_pure else "mixed"]
-            rows.append([heading(str(place)), *map(TextCell, texts)])
-        parts: list[TextPart] = [self.headline, TextTable(rows)]
+            rows.append([str(place), *texts])
+        parts: list[TextPart] = [self.headline, TextTable.of(rows, labels=1)]
         return parts + [f"Left out: {len(self) - most:,} more."] * (len(self) > most)
 
 

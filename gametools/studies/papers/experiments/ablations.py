@@ -24,7 +24,7 @@ from gametools.studies.papers import claims, estimates
 from gametools.studies.papers.claims import PRINTED, WORKING, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, Plot, Scores
-from gametools.text.markup import CaptionedTable
+from gametools.text.tables import TextTable
 
 STEPS = 6_000
 GAMES = [
@@ -111,7 +111,7 @@ def _agreed(learner: Entrant) -> tuple[int, int]:
     return int(sum(estimates.values(learner, "agreed"))), len(learner.results)
 
 
-def _table(contests: list[Contest]) -> CaptionedTable:
+def _table(contests: list[Contest]) -> TextTable:
     def cell(contest: Contest, learner: Entrant) -> str:
         return f"{estimates.as_number(contest.median(learner))}; {_agreed(learner)[0]:,}"
 
@@ -123,6 +123,6 @@ def _table(contests: list[Contest]) -> CaptionedTable:
         "The median of the misses; then the seeds that ended, in each state with a CoopE, playing "
         f"one of them with a chance of {DECIDED:.0%} or more."
     )
-    return CaptionedTable(
-        caption, [["Variant", *(contest.scenario for contest in contests)], *rows]
+    return TextTable.of(
+        [["Variant", *(contest.scenario for contest in contests)], *rows], caption=caption
     )

@@ -23,7 +23,7 @@ from gametools.studies.papers.experiment_result import (
     Scores,
     learning_curves,
 )
-from gametools.text.markup import CaptionedTable
+from gametools.text.tables import TextTable
 
 STEPS, CALM_STEPS = 100_000, 10_000
 PREDICTION_STEPS, RLG_STEPS = 10_000, 500_000
@@ -108,7 +108,7 @@ def at_best_discounts(swept: list[Contest]) -> Contest:
     return replace(swept[0], scenario=entrants[0].results[0].scenario, entrants=entrants)
 
 
-def convergence_table(contests: list[Contest]) -> CaptionedTable:
+def convergence_table(contests: list[Contest]) -> TextTable:
     rows = [
         [
             contest.scenario,
@@ -122,8 +122,8 @@ def convergence_table(contests: list[Contest]) -> CaptionedTable:
         for one in contest.entrants
     ]
     headings = ["Scenario", "Learner", "Converged", "Steps", "Final length", "Tuned"]
-    return CaptionedTable(
-        "Medians. The final length is the mean of the last 100 trials.", [headings, *rows]
+    return TextTable.of(
+        [headings, *rows], caption="Medians. The final length is the mean of the last 100 trials."
     )
 
 
@@ -155,7 +155,7 @@ def _claims(contest: Contest, reading: str) -> Iterator[MeasuredClaim]:
     yield claims.duel("Prediction converges before RLG", reading, contest, PREDICTION, RLG)
 
 
-def _sizes(contest: Contest) -> CaptionedTable:
+def _sizes(contest: Contest) -> TextTable:
     rows = [
         [one.learner]
         + [estimates.as_number(median(estimates.values(one, n))) for n in TableSizes._fields]
@@ -164,4 +164,6 @@ def _sizes(contest: Contest) -> CaptionedTable:
     caption = (
         f"The numbers that the whole team holds after training on {contest.scenario}: medians."
     )
-    return CaptionedTable(caption, [["Learner", "Q-values", "Predictors' probabilities"], *rows])
+    return TextTable.of(
+        [["Learner", "Q-values", "Predictors' probabilities"], *rows], caption=caption
+    )

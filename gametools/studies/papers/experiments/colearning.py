@@ -17,7 +17,7 @@ from gametools.studies.papers import claims, estimates, fine_grid
 from gametools.studies.papers.claims import WORKING, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult
-from gametools.text.markup import CaptionedTable
+from gametools.text.tables import TextTable
 
 # For each scenario, the plain learner, and the cells a side that it tries at each length.
 PLAIN = {
@@ -62,7 +62,7 @@ def experiment(studies: PaperStudies) -> ExperimentResult:
         f"On push and chase, lower is better: the sum of both best responses' gains, on a {side} x "
         f"{side} grid. On meet, higher is better: the discounted return of {episodes:,} episodes."
     )
-    table = CaptionedTable(caption, rows)
+    table = TextTable.of(rows, caption=caption)
     return ExperimentResult("Colearning in continuous states", method, found, {"Scores": table}, {})
 
 

@@ -20,7 +20,7 @@ from gametools.studies.papers import claims, estimates
 from gametools.studies.papers.claims import PRINTED, WORKING, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult
-from gametools.text.markup import CaptionedTable
+from gametools.text.tables import TextTable
 
 STRATEGIES = "C, D, D, C", "C, D, D, D", "D, D, D, D"
 GAMES = (1.5, -0.2, 0.95), (1.5, -0.2, 0.99), (1.25, -0.25, 0.95), (1.25, -0.25, 0.99)
@@ -113,7 +113,7 @@ def _claims(cells: list[Cell]) -> Iterator[MeasuredClaim]:
         yield MeasuredClaim(text, reading, "dilemma", measured, share, claims.always(*counts))
 
 
-def _table(cells: list[Cell]) -> CaptionedTable:
+def _table(cells: list[Cell]) -> TextTable:
     def text(shares: list[float]) -> str:
         return " / ".join(f"{share:.2f}" if share else "0" for share in shares)
 
@@ -128,4 +128,4 @@ def _table(cells: list[Cell]) -> CaptionedTable:
         "The shares that end on win-stay lose-shift / grim / always defect. The rest cycle. T is "
         "what a lone defector gets, and S a lone cooperator."
     )
-    return CaptionedTable(caption, rows)
+    return TextTable.of(rows, caption=caption)

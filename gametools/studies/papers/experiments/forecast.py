@@ -23,8 +23,8 @@ from gametools.studies.papers.claims import WORKING, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult
 from gametools.studies.papers.experiments.dilemma_basins import dilemma
-from gametools.text.markup import CaptionedTable
 from gametools.text.numbers import percent_text
+from gametools.text.tables import TextTable
 
 STEPS = 200_000
 FAMILIES = "dilemmas with memory", "random, rewards 0 to 1", "random, rewards -0.5 to 0.5"
@@ -68,7 +68,7 @@ def experiment(studies: PaperStudies) -> ExperimentResult:
         for name, own in scored.items()
     ]
     headings = ["Family", "Games", "Seeds on one", *map(str.capitalize, (EQUAL, FLOW, BY_VISITS))]
-    table = CaptionedTable("The mean error of each forecast, from 0 to 1.", [headings, *rows])
+    table = TextTable.of([headings, *rows], caption="The mean error of each forecast, from 0 to 1.")
     found = list(_claims(scored["all games"]))
     return ExperimentResult("Forecasts of independent Q", method, found, {"Errors": table}, {})
 

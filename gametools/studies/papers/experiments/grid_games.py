@@ -16,7 +16,7 @@ from gametools.studies.papers import claims, estimates
 from gametools.studies.papers.claims import PRINTED, WORKING, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, Plot, Rates
-from gametools.text.markup import CaptionedTable
+from gametools.text.tables import TextTable
 
 EPISODES, PUBLISHED_RUNS = 5_000, 50
 START = "cells 0, 2"
@@ -92,7 +92,7 @@ def _claims(contest: Contest) -> Iterator[MeasuredClaim]:
         yield MeasuredClaim(text, reading, contest.scenario, measured, lead, claims.above(lead, 0))
 
 
-def _table(contests: list[Contest]) -> CaptionedTable:
+def _table(contests: list[Contest]) -> TextTable:
     rows = [
         [
             contest.scenario,
@@ -106,7 +106,7 @@ def _table(contests: list[Contest]) -> CaptionedTable:
     ]
     headings = ["Scenario", "Learner", "No gain", f"At most {NEARLY}", "Median gain"]
     caption = f"The most that an agent can gain by leaving the policy. The goal pays {PRIZE:g}."
-    return CaptionedTable(caption, [headings, *rows])
+    return TextTable.of([headings, *rows], caption=caption)
 
 
 def _plot(contest: Contest) -> Plot:

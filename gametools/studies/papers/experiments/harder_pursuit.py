@@ -7,7 +7,7 @@ from gametools.studies.papers import estimates
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult
 from gametools.studies.papers.experiments.ball import LEARNERS
-from gametools.text.markup import CaptionedTable
+from gametools.text.tables import TextTable
 
 EPISODES, SIZE, MAX_STEPS = 1_000, 6, 100
 TASKS = {"moving prey": {"moving_prey": True}, "random starts": {"random_starts": True}}
@@ -36,7 +36,9 @@ def experiment(studies: PaperStudies) -> ExperimentResult:
     columns = list(map(_cells, found))
     rows = [[name, *(column.get(name, "not run") for column in columns)] for name in columns[0]]
     caption = "Medians over the last 100 episodes: the steps in one; then the share of captures."
-    table = CaptionedTable(caption, [["Learner", *(contest.scenario for contest in found)], *rows])
+    table = TextTable.of(
+        [["Learner", *(contest.scenario for contest in found)], *rows], caption=caption
+    )
     method = (
         f"Runs last {episodes:,} episodes of at most {MAX_STEPS} steps, on a {SIZE}x{SIZE} grid. "
         f"On each task, each learner {small.effort.tuning}. With four hunters {SLOW} is too slow. "

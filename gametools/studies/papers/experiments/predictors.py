@@ -17,7 +17,7 @@ from gametools.studies.papers.claims import PRINTED, WORKING, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import Curves, ExperimentResult, Plot
 from gametools.studies.papers.experiments.ball import PREDICTION, PREDICTION_STEPS
-from gametools.text.markup import CaptionedTable
+from gametools.text.tables import TextTable
 
 SAMPLES, EVERY = 300, 100
 STATE = Offsets((-1, 0, -1, 0), 1)
@@ -88,7 +88,7 @@ def _claims(contest: Contest, reading: str) -> Iterator[MeasuredClaim]:
     yield MeasuredClaim(text, reading, contest.scenario, measured, gain, claims.above(gain, 0))
 
 
-def _table(contests: list[Contest]) -> CaptionedTable:
+def _table(contests: list[Contest]) -> TextTable:
     def row(contest: Contest) -> list[str]:
         accuracy = np.array(_measured(contest, "accuracy"))
         edges = accuracy[:, :_EDGE_SAMPLES], accuracy[:, -_EDGE_SAMPLES:]
@@ -101,7 +101,7 @@ def _table(contests: list[Contest]) -> CaptionedTable:
 
     headings = ["Scenario", "Visits to the state", "Accuracy at first", "At the end"]
     caption = f"Medians. Accuracy is over {_EDGE_SAMPLES * EVERY} steps, in all states."
-    return CaptionedTable(caption, [headings, *map(row, contests)])
+    return TextTable.of([headings, *map(row, contests)], caption=caption)
 
 
 def _sample_steps(contest: Contest) -> Any:

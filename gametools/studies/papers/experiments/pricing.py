@@ -26,8 +26,8 @@ from gametools.studies.papers import claims, estimates
 from gametools.studies.papers.claims import PRINTED, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, Plot, Rates, Responses
-from gametools.text.markup import CaptionedTable
 from gametools.text.numbers import rounded_text
+from gametools.text.tables import TextTable
 
 
 class PublishedMean(NamedTuple):
@@ -144,7 +144,7 @@ def _claims(firms: Entrant) -> Iterator[MeasuredClaim]:
     yield claim("Play mostly returns to its cycle", measured, back, claims.above(back, 0.5))
 
 
-def _table(firms: Entrant) -> CaptionedTable:
+def _table(firms: Entrant) -> TextTable:
     tests = {
         "cut_loses": "Firm 1 loses by its most tempting deviation",
         "no_one_step_gain": "No firm gains by one deviation on the cycle",
@@ -153,7 +153,7 @@ def _table(firms: Entrant) -> CaptionedTable:
     }
     rows = [[text, estimates.as_count(*_counts(firms, name))] for name, text in tests.items()]
     caption = "Each test is exact, and goes by the rules."
-    return CaptionedTable(caption, [["Test", "Seeds that pass"], *rows])
+    return TextTable.of([["Test", "Seeds that pass"], *rows], caption=caption)
 
 
 def _plots(firms: Entrant) -> Iterator[Plot]:

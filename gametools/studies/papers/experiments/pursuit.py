@@ -16,7 +16,7 @@ from gametools.studies.papers.claims import PRINTED, WORKING, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, Plot, learning_curves
 from gametools.studies.papers.grids import Values, edges
-from gametools.text.markup import CaptionedTable
+from gametools.text.tables import TextTable
 
 EPISODES, WINDOW = 4_000, 20
 TCCLA_EPISODES, FICTITIOUS_EPISODES = 800, 1_400
@@ -121,7 +121,7 @@ def _against_fictitious_play(
     yield MeasuredClaim(text, reading, contest.scenario, measured, gain, claims.above(gain, 0))
 
 
-def _table(contests: list[Contest]) -> CaptionedTable:
+def _table(contests: list[Contest]) -> TextTable:
     rows = [
         [
             contest.scenario,
@@ -140,7 +140,7 @@ def _table(contests: list[Contest]) -> CaptionedTable:
         "Medians. Final steps are the mean of the last 100 episodes; 9 is the least possible. "
         "Captures are the training episodes that ended in one."
     )
-    return CaptionedTable(caption, [headings, *rows])
+    return TextTable.of([headings, *rows], caption=caption)
 
 
 def _plot(contest: Contest, figure: str, measure: str, label: str) -> Plot:

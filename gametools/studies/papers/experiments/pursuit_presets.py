@@ -16,7 +16,7 @@ from gametools.studies.papers.claims import WORKING, MeasuredClaim
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, Plot, Scores
 from gametools.studies.papers.grids import Values, centred, edges
-from gametools.text.markup import CaptionedTable
+from gametools.text.tables import TextTable
 
 TRIO, MOVING = "pursuit-trio", "pursuit-moving"
 FICTITIOUS = "fictitious-play"
@@ -84,7 +84,7 @@ def _catches(contest: Contest) -> MeasuredClaim:
     )
 
 
-def _table(contests: list[Contest]) -> CaptionedTable:
+def _table(contests: list[Contest]) -> TextTable:
     rows = [
         [
             contest.scenario,
@@ -103,4 +103,4 @@ def _table(contests: list[Contest]) -> CaptionedTable:
         f"Medians. Best play takes {mean_fewest_steps(NAMED[TRIO].grid()):.3f} steps on {TRIO}. "
         "Episodes are those until the scenario's own test of convergence is met."
     )
-    return CaptionedTable(caption, [headings, *rows])
+    return TextTable.of([headings, *rows], caption=caption)

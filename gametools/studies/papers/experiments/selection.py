@@ -25,7 +25,7 @@ from gametools.studies.papers.claims import WORKING, MeasuredClaim
 from gametools.studies.papers.coordination_games import FAMILIES, coordination_game
 from gametools.studies.papers.effort import PaperStudies
 from gametools.studies.papers.experiment_result import ExperimentResult, Plot, ShareGrid
-from gametools.text.markup import CaptionedTable
+from gametools.text.tables import TextTable
 
 STEPS, SEEDS = 20_000, 3
 CHANCE, EQUILIBRIUM, SAME = "chance", "an equilibrium", "seeds agree"
@@ -148,14 +148,14 @@ def _share(by_game: Floats) -> Estimate:
     return intervals.share(float(by_game.sum()), len(by_game))
 
 
-def _table(rows: dict[str, dict[str, Floats]], games: slice, caption: str) -> CaptionedTable:
+def _table(rows: dict[str, dict[str, Floats]], games: slice, caption: str) -> TextTable:
     columns = [*THEORIES, EQUILIBRIUM, SAME]
     lines = [
         [name, *(estimates.as_percent(_share(own[column][games])) for column in columns)]
         for name, own in rows.items()
     ]
     headings = [THEORIES.get(column, column).capitalize() for column in columns]
-    return CaptionedTable(caption, [["Learner", *headings], *lines])
+    return TextTable.of([["Learner", *headings], *lines], caption=caption)
 
 
 def _claim(text: str, by_game: Floats) -> MeasuredClaim:
