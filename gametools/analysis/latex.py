@@ -15,7 +15,9 @@ from gametools.exact import Number
 from gametools.games.game import Game
 from gametools.games.joint_actions import JointAction, action_names
 from gametools.solvers.correlated import CorrelatedEquilibrium
-from gametools.solvers.equilibrium import NashResult, Strategy, count_text
+from gametools.solvers.equilibrium import NashResult
+from gametools.solvers.equilibrium.single import Strategy
+from gametools.solvers.equilibrium.words import count_text
 from gametools.solvers.nash import nash
 from gametools.text.markup import SHRINK_TO_FIT, latex_text
 from gametools.text.numbers import exact_text

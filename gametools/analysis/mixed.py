@@ -6,7 +6,8 @@ from fractions import Fraction
 from typing import Any
 
 from gametools.games.stage_games import StageGames
-from gametools.solvers.equilibrium import Equilibrium, NashResult, Probability
+from gametools.solvers.equilibrium import NashResult
+from gametools.solvers.equilibrium.single import Equilibrium, Probability
 from gametools.solvers.nash import nash
 from gametools.text.labels import short_labels
 from gametools.text.numbers import percent_text

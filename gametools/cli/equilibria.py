@@ -8,7 +8,8 @@ from gametools.cli.output import print_parts, print_table, stdout, table_fits
 if TYPE_CHECKING:
     from gametools.games.game import Game
     from gametools.solvers.correlated import CorrelatedEquilibrium
-    from gametools.solvers.equilibrium import Equilibrium, NashResult, NashSubset
+    from gametools.solvers.equilibrium import Equilibrium, NashResult
+    from gametools.solvers.equilibrium.listed import EquilibriumList, NashSubset
 
 LISTED = 100
 _LISTED_CONTINUA = 20
@@ -17,7 +18,7 @@ _MOST_FOR_SUBSETS = 1000  # Finding subsets has no budget, and can take exponent
 
 def print_equilibria(game: "Game", result: "NashResult", most: int = LISTED) -> None:
     """Say how complete the list is, and show its first `most` equilibria, played ones first."""
-    from gametools.solvers.equilibrium import continua_shown, count_text, undecided_text
+    from gametools.solvers.equilibrium.words import continua_shown, count_text, undecided_text
 
     stdout.print(f"Nash: {count_text(result)}")
     places = sorted(range(len(result)), key=lambda place: not _is_played(game, result[place]))
@@ -35,8 +36,8 @@ def print_equilibria(game: "Game", result: "NashResult", most: int = LISTED) -> 
         stdout.print(undecided_text(result))
 
 
-def _print_rows(game: "Game", result: "NashResult", places: Sequence[int]) -> None:
-    from gametools.solvers.equilibrium import equilibrium_rows
+def _print_rows(game: "Game", result: "EquilibriumList", places: Sequence[int]) -> None:
+    from gametools.solvers.equilibrium.words import equilibrium_rows
 
     headings, *rows = equilibrium_rows(result, places)
     headings[0] = "#"

@@ -6,7 +6,8 @@ from gametools.analysis.findings.one_game import TITLE
 from gametools.analysis.mixed import strategy_text
 from gametools.analysis.seeds.subject import Subject
 from gametools.report.layout import Block, Note, Section, Table, Tile
-from gametools.solvers.equilibrium import NashResult, count_text
+from gametools.solvers.equilibrium import NashResult
+from gametools.solvers.equilibrium.words import count_text
 from gametools.text.numbers import exact_text, rounded_text
 
 _MOST_ROWS = 200

@@ -17,7 +17,8 @@ from gametools.games.game import Game
 from gametools.games.stage_games import StageGames
 from gametools.settings import as_number
 from gametools.solvers.dominance import dominance_rounds
-from gametools.solvers.equilibrium import CERTAIN, ZERO, Deferred, Equilibrium, NashResult, Numbers
+from gametools.solvers.equilibrium import NashResult
+from gametools.solvers.equilibrium.single import CERTAIN, ZERO, Deferred, Equilibrium, Numbers
 from gametools.solvers.nash.budget import (
     Budget,
     OutOfTimeError,

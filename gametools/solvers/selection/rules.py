@@ -16,7 +16,9 @@ from numpy.random import Generator
 from gametools.arrays import Array
 from gametools.errors import InputError, look_up
 from gametools.games.game import Game, require_game
-from gametools.solvers.equilibrium import FIELDS, Equilibrium, NashResult, equilibrium_rows
+from gametools.solvers.equilibrium import NashResult
+from gametools.solvers.equilibrium.single import FIELDS, Equilibrium
+from gametools.solvers.equilibrium.words import equilibrium_rows
 from gametools.solvers.nash import nash
 from gametools.solvers.regret import Profile, evaluate_profile
 from gametools.solvers.selection.alpha_rank import alpha_rank

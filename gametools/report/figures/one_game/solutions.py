@@ -19,7 +19,8 @@ from gametools.report.figures.rows import share_bars
 from gametools.report.figures.stage_game import heat_map
 from gametools.report.widgets.frames import are_opposed
 from gametools.solvers.correlated import CorrelatedEquilibrium
-from gametools.solvers.equilibrium import NashResult, count_text
+from gametools.solvers.equilibrium import NashResult
+from gametools.solvers.equilibrium.words import count_text
 from gametools.solvers.selection.response_graph import ResponseGraph
 from gametools.text.numbers import exact_text, rounded_text
 from gametools.text.words import counted

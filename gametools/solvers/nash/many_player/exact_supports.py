@@ -15,7 +15,7 @@ from flint import fmpq_mpoly_ctx, fmpq_poly
 
 from gametools.exact import as_integers
 from gametools.games.game import Game
-from gametools.solvers.equilibrium import Equilibrium, SupportProfile
+from gametools.solvers.equilibrium.single import Equilibrium, SupportProfile
 from gametools.solvers.nash.budget import Budget
 from gametools.solvers.nash.many_player.algebraic import Point, to_fraction
 from gametools.solvers.nash.many_player.linear_relaxation import is_refuted

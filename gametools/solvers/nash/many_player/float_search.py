@@ -18,7 +18,7 @@ from gametools.games.game import Game
 from gametools.games.stage_games import StageGames
 from gametools.jit import worth_compiling
 from gametools.jit.native import native_for_one_type
-from gametools.solvers.equilibrium import ZERO, Deferred, Numbers, support_order
+from gametools.solvers.equilibrium.single import ZERO, Deferred, Numbers, support_order
 from gametools.solvers.nash.many_player.barrier_homotopy import float_regret
 from gametools.solvers.nash.many_player.branch_and_prune import (
     FINISHED,

@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from gametools.arrays import Array, Bools, Floats
-from gametools.solvers.equilibrium import SupportProfile
+from gametools.solvers.equilibrium.single import SupportProfile
 from gametools.solvers.nash.budget import Budget
 
 _NEGLIGIBLE = 1e-9

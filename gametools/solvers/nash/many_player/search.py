@@ -15,13 +15,8 @@ import numpy as np
 from gametools.arrays import Floats
 from gametools.errors import InputError
 from gametools.games.game import Game
-from gametools.solvers.equilibrium import (
-    Equilibrium,
-    NashResult,
-    SupportProfile,
-    deferred,
-    in_order,
-)
+from gametools.solvers.equilibrium import NashResult
+from gametools.solvers.equilibrium.single import Equilibrium, SupportProfile, deferred, in_order
 from gametools.solvers.nash.budget import Budget, OutOfTimeError, before_falling_back, with_grace
 from gametools.solvers.nash.denominators import check_time_to_make_whole
 from gametools.solvers.nash.many_player.barrier_homotopy import float_regret

@@ -9,7 +9,7 @@ import numpy as np
 
 from gametools.arrays import Floats
 from gametools.jit.native import native_for_one_type
-from gametools.solvers.equilibrium import CERTAIN, ZERO, Deferred, Numbers, Strategy
+from gametools.solvers.equilibrium.single import CERTAIN, ZERO, Deferred, Numbers, Strategy
 from gametools.solvers.nash.two_player.big_integers import as_int
 from gametools.solvers.nash.two_player.extreme_pairs import Workspace
 from gametools.solvers.nash.two_player.integer_payoffs import IntegerPayoffs

@@ -7,7 +7,7 @@ actions. The second player's are numbered after the first's.
 
 from gametools.arrays import Floats, Ints
 from gametools.jit import kernel, short_loops
-from gametools.solvers.equilibrium import LEAST_CHANCE
+from gametools.solvers.equilibrium.single import LEAST_CHANCE
 from gametools.solvers.nash.two_player.big_integers import Naturals
 from gametools.solvers.nash.two_player.rays import TOP
 

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from gametools.games.game import Game
-from gametools.solvers.equilibrium import Equilibrium, NashResult, in_order
+from gametools.solvers.equilibrium import NashResult
+from gametools.solvers.equilibrium.single import Equilibrium, in_order
 from gametools.solvers.nash.budget import Budget, OutOfTimeError
 from gametools.solvers.nash.two_player.vertices import (
     Opponent,

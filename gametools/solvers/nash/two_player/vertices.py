@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gametools.arrays import Array
-from gametools.solvers.equilibrium import ZERO, Equilibrium, Numbers, deferred
+from gametools.solvers.equilibrium.single import ZERO, Equilibrium, Numbers, deferred
 from gametools.solvers.nash.budget import Budget
 from gametools.solvers.nash.two_player.float_proofs import proved_chances
 from gametools.solvers.numerics.decimals import whole_rows
