@@ -11,7 +11,7 @@ from gametools.analysis.audit import Audit, audit
 from gametools.analysis.gains.words import with_margin
 from gametools.errors import InputError
 from gametools.text.numbers import rounded_text
-from gametools.text.tables import Printed, TextCell, TextPart, TextTable, heading
+from gametools.text.tables import Printed, TextPart, TextTable
 from gametools.text.words import counted, printable
 from gametools.user_errors import brief
 
@@ -29,15 +29,14 @@ class TrainingAudit(Printed):
 
     def printed(self) -> list[TextPart]:
         first = next(iter(self.audits.values()))
-        columns = "Checkpoint", "Player", "Value", "Gain, at least", "The team's verdict"
-        rows = [[*map(heading, columns)]]
+        rows = [["Checkpoint", "Player", "Value", "Gain, at least", "The team's verdict"]]
         for row in self.to_pandas().itertuples():
             gain = "not sought" if pd.isna(row.gain) else rounded_text(row.lower)
             verdict = self.audits[row.step].exploitability.verdict
-            cells = map(TextCell, (with_margin(row.value, row.value_margin), gain, verdict))
-            rows.append([heading(f"{row.step:,}"), heading(printable(row.player)), *cells])
+            value = with_margin(row.value, row.value_margin)
+            rows.append([f"{row.step:,}", printable(row.player), value, gain, verdict])
         title = f"Audits of {counted(len(self.audits), 'checkpoint')} in {first.game_name}"
-        return [title, TextTable(rows)]
+        return [title, TextTable.of(rows, labels=2)]
 
 
 def audit_training(

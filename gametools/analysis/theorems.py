@@ -38,13 +38,7 @@ from gametools.jit import in_threads
 from gametools.simulation.ground_truth import markov_game
 from gametools.simulation.open_path import tables_of
 from gametools.simulation.run import Run
-from gametools.text.tables import (
-    Printed,
-    TextCell,
-    TextPart,
-    TextTable,
-    heading,
-)
+from gametools.text.tables import Printed, TextCell, TextPart, TextTable, heading
 
 MAX_CELLS = 10_000  # The definition of Pareto optimality compares every pair.
 SAMPLES = range(100, 100_001)
@@ -95,14 +89,8 @@ class Verification(Printed):
 
     def printed(self) -> list[TextPart]:
         """What `repr` and a notebook show."""
-        rows = [
-            list(
-                map(
-                    heading,
-                    ["Claim", "Verdict", "Games that meet the hypothesis", "And the conclusion"],
-                )
-            )
-        ]
+        titles = "Claim", "Verdict", "Games that meet the hypothesis", "And the conclusion"
+        rows = [[*map(heading, titles)]]
         for one in self.claims + self.solvers:
             counts = f"{one.hypothesis:,} of {one.games:,}", f"{one.conclusion:,}"
             verdict = TextCell(one.verdict, "marked" if one.verdict == "refuted" else "value")

@@ -17,13 +17,7 @@ from gametools.games.payoff_arrays import finite_where_legal, payoff_array
 from gametools.games.spec import Spec
 from gametools.games.stores import DenseTable, States, Store
 from gametools.settings import as_number
-from gametools.text.tables import (
-    Printed,
-    TextCell,
-    TextPart,
-    TextTable,
-    heading,
-)
+from gametools.text.tables import Printed, TextPart, TextTable
 from gametools.text.words import counted, listed, printable
 
 _LISTED_STATES = 5
@@ -305,15 +299,14 @@ def _summary(games: StageGames) -> list[TextPart]:
         return parts
 
     order = np.arange(len(games)) if visits is None else np.argsort(-visits, kind="stable")
-    titles = ["State", "Name"] + ([] if visits is None else ["Visits", "Cells played"])
-    rows = [[heading(title) for title in titles]]
+    rows = [["State", "Name"] + ([] if visits is None else ["Visits", "Cells played"])]
     for state in order[:_LISTED_STATES].tolist():
         texts = [str(state), printable(games.name(state), 56)]
         if visits is not None:
             played = f"{games[state].played.sum():,} of {math.prod(games.shape):,}"
             texts += [f"{visits[state]:,}", played]
-        rows.append([TextCell(text) for text in texts])
-    parts.append(TextTable(rows))
+        rows.append(texts)
+    parts.append(TextTable.of(rows))
     if len(games) > _LISTED_STATES:
         which = "first" if visits is None else "most visited"
         parts.append(f"These are the {which} states. {len(games) - _LISTED_STATES:,} are left out.")

@@ -177,9 +177,9 @@ class Training:
                 return explained
         return InputError(f"Near step {step:,}: {error}")
 
-    def make_room(self, spare: int = 0) -> None:
-        """Grow whichever tables lack room for a step and `spare` more rows."""
-        self.parts = growth.with_room(self.parts, self.parts.seen.states.crowded, spare)
+    def make_room(self) -> None:
+        """Grow whichever tables lack room for a step."""
+        self.parts = growth.with_room(self.parts, self.parts.seen.states.crowded)
         # Every checkpoint passes these two to compiled code.
         self._familiar = Familiar(self.parts.team), Familiar(self.parts.seen)
 

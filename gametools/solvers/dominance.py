@@ -15,9 +15,7 @@ import numpy as np
 from gametools.arrays import Array, Bools
 from gametools.exact import ranks
 from gametools.games.game import Game, require_game
-from gametools.games.joint_actions import (
-    by_own_action,
-)
+from gametools.games.joint_actions import by_own_action
 from gametools.solvers.numerics.decimals import whole_numbers
 from gametools.solvers.numerics.simplex import maximise
 from gametools.text.tables import Printed, TextPart, text_table

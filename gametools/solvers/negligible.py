@@ -4,12 +4,15 @@ A gain is *nothing* if it is within the rounding of the values that it compares.
 if it is a small share of two things: the size of the player's return, and the spread of the rewards
 that they meet. The first alone would let a constant in every reward hide a gain. Neither depends on
 an action that nobody takes.
+
+A solver's own error is another matter. `table_regret.SOLVER_ERROR` allows for it in a stage game,
+and `markov/equilibria/certificate.py` says how much of it a search may leave.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gametools.arrays import Bools, Floats
+from gametools.arrays import Array, Bools, Floats
 from gametools.games.joint_actions import by_own_action
 from gametools.solvers.table_regret import switch_gains
 
@@ -36,8 +39,7 @@ def negligible_gain(size: ArrayLike, spread: ArrayLike, repeats: ArrayLike = 1) 
 @np.errstate(under="ignore")
 def spread_of(rewards: Floats, weights: ArrayLike = 1) -> Floats:
     """Along the last axis, how far rewards are from their mean, when they are far from it."""
-    shares = np.broadcast_to(weights, rewards.shape)
-    shares = shares / np.maximum(shares.sum(axis=-1, keepdims=True), 1e-300)
+    shares = _shares(np.broadcast_to(weights, rewards.shape))
     mean = (shares * rewards).sum(axis=-1, keepdims=True)
     return typical_size(np.abs(rewards - mean), shares)
 
@@ -45,9 +47,11 @@ def spread_of(rewards: Floats, weights: ArrayLike = 1) -> Floats:
 @np.errstate(under="ignore")
 def typical_size(amounts: Floats, weights: Floats) -> Floats:
     """Along the last axis, the mean amount, in which each also counts by its own size."""
-    parts = amounts * weights
-    shares = parts / np.maximum(parts.sum(axis=-1, keepdims=True), 1e-300)
-    return np.asarray((shares * amounts).sum(axis=-1))
+    return np.asarray((_shares(amounts * weights) * amounts).sum(axis=-1))
+
+
+def _shares(parts: Array) -> Floats:
+    return np.asarray(parts / np.maximum(parts.sum(axis=-1, keepdims=True), 1e-300))
 
 
 @np.errstate(under="ignore")

@@ -18,9 +18,7 @@ from gametools.errors import InputError, unknown
 from gametools.exact import as_floats, is_finite, is_number
 from gametools.games.checks import as_list
 from gametools.games.game import Game, require_game
-from gametools.games.joint_actions import (
-    by_own_action,
-)
+from gametools.games.joint_actions import by_own_action
 from gametools.games.policy.labels import by_labels
 from gametools.games.probabilities import SLACK
 from gametools.games.stage_games import StageGames

@@ -22,7 +22,8 @@ from gametools.text.words import counted
 if TYPE_CHECKING:
     import pandas as pd
 
-ROUNDING = 1e-9  # Of sums and products of doubles, and of float solvers, relative to the payoffs.
+# How far off a float solver's answer may be, as a share of the differences between payoffs.
+SOLVER_ERROR = 1e-9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,10 +78,9 @@ def table_regret(games: StageGames, policy: Any) -> TableRegret:
     for first in range(0, len(games), size := block_states(games)):
         block = slice(first, first + size)
         q, chances = games.store.payoffs_of(block), played.chances(block)
-        legal = [mask[block] for mask in games.legal or ()]
-        legal = legal or [np.ones((1, count), bool) for count in games.shape]
+        legal = games.legal and tuple(mask[block] for mask in games.legal)
         payoffs[block] = (as_floats(q) * chances[:, None]).reshape(*q.shape[:2], -1).sum(axis=2)
-        gains[block] = stage_regrets(q, chances, tuple(legal))
+        gains[block] = stage_regrets(q, chances, legal)
     known = games.weights, games.state_visits
     weights = next((own for own in known if own is not None and own.any()), np.ones(len(games)))
     return TableRegret(games.players, payoffs, gains, weights / weights.sum())
@@ -90,7 +90,7 @@ def table_regret(games: StageGames, policy: Any) -> TableRegret:
 def stage_regrets(
     q: Array,
     chances: Floats,
-    legal: tuple[Bools, ...],
+    legal: tuple[Bools, ...] | None,
     error: Floats | None = None,
     known: Bools | None = None,
 ) -> Floats:
@@ -99,7 +99,8 @@ def stage_regrets(
     Args:
         q: The stage games, (states, players, a1, ..., an).
         chances: The probability of each joint action, (states, a1, ..., an).
-        legal: For each player, a (states, ai) mask of the actions that they may switch to.
+        legal: For each player, a (states, ai) mask of the actions that they may switch to. None
+            allows them all.
         error: How far off each entry of `q` may be. A gain counts only if it is larger than the
             error, and the rounding, of the very payoffs that it compares.
         known: A mask like `chances`. Only these cells are compared.
@@ -107,9 +108,9 @@ def stage_regrets(
     flat = shifted_to_zero(q).reshape(*q.shape[:2], -1) / 2  # Then no difference overflows.
     likeliest = chances.reshape(len(q), 1, -1).argmax(axis=2, keepdims=True)
     halves = (flat - np.take_along_axis(flat, likeliest, axis=2)).reshape(q.shape)
-    slack = ROUNDING * np.abs(halves) + (0 if error is None else np.minimum(error / 2, 1e300))
+    slack = SOLVER_ERROR * np.abs(halves) + (0 if error is None else np.minimum(error / 2, 1e300))
     regrets = np.zeros(q.shape[:2])
-    for player, mask in enumerate(legal):
+    for player, mask in enumerate(legal or [np.ones((1, count), bool) for count in q.shape[2:]]):
         gains = switch_gains(halves[:, player], chances, player, known)
         unsure = switch_gains(slack[:, player], chances, player, known, sign=1)
         clear = mask[:, None, :] & (gains > unsure)

@@ -19,9 +19,9 @@ def one_line(text: str) -> str:
     return printable(text, sys.maxsize // 8)
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str, plural: str = "") -> str:
     """A count with its noun, such as "1 state" or "2,000 states"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:

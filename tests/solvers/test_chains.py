@@ -14,8 +14,8 @@ from gametools.solvers.markov.chains import (
     episode_visits,
     horizon,
     limit_shares,
-    recurrent_states,
     rough,
+    settled_states,
 )
 
 
@@ -56,7 +56,7 @@ def test_limit_shares_are_those_of_a_very_patient_observer(digits):
         assert found == close(impatience * exact_visits(chances, start, 1 - impatience))
         sinks = list(nx.attracting_components(nx.DiGraph(chances)))
         assert all(set(states[classes == number]) in sinks for number in classes)
-        assert set(np.flatnonzero(recurrent_states(chances))) == set().union(*sinks)
+        assert set(np.flatnonzero(settled_states(chances))) == set().union(*sinks)
 
 
 @pytest.mark.parametrize("digits", [0, 8, 20, 40])
@@ -90,7 +90,6 @@ def test_early_visits_agree_with_long_arithmetic(steps):
 def test_what_a_row_lacks_ends_play_unless_it_is_rounding():
     assert episode_visits(sparse.csr_array([[0.75]]), first(1), None).tolist() == [4]
     assert episode_visits(sparse.csr_array([[0.5]]), first(1), 3).tolist() == [1.75]
-    assert not recurrent_states(sparse.csr_array([[0.75]])).any()
     tenths = sparse.csr_array(np.full((10, 10), 0.1))
     assert np.isinf(episode_visits(tenths, first(10), None)).all()
     assert episode_visits(tenths, first(10), 10**12).sum() == close(1e12)

@@ -17,7 +17,7 @@ from gametools.solvers.markov.equilibria.result import MarkovEquilibrium
 from gametools.solvers.markov.stationary_policy import SPELT_STATES
 from gametools.text.numbers import percent_text
 from gametools.text.phrases import to_each
-from gametools.text.tables import Printed, TextCell, TextPart, TextTable, heading
+from gametools.text.tables import Printed, TextPart, TextTable
 from gametools.text.words import printable
 
 SAME_VALUE = 1e-6
@@ -130,9 +130,7 @@ class EquilibriumTable(Printed):
         return text
 
     def printed(self) -> list[TextPart]:
-        lines = [[*map(heading, self.rows[0])]]
-        lines += [[*map(TextCell, row.values())] for row in self.rows]
-        return [TextTable(lines), self.caption]
+        return [TextTable.of([self.rows[0], *map(dict.values, self.rows)]), self.caption]
 
     def _row_of(self, values: Floats) -> int:
         """The first with these values, or the number of rows."""

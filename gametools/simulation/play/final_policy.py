@@ -10,9 +10,7 @@ import numpy as np
 
 from gametools.arrays import Array, Bools, Floats, Ints
 from gametools.errors import InputError
-from gametools.games.joint_actions import (
-    all_joint_actions,
-)
+from gametools.games.joint_actions import all_joint_actions
 from gametools.games.policy import TablePolicy
 from gametools.jit import compiled, kernel, native
 from gametools.jit.compile_time import worth_compiling

@@ -52,12 +52,12 @@ class GreedyPath(NamedTuple):
     world: World  # It has met every key of the path.
 
 
-def greedy_path(run: Run, seed: int = 0, *, draw_below: float = 0) -> GreedyPath:
+def greedy_path(run: Run, *, draw_below: float = 0) -> GreedyPath:
     """One episode in which the team always takes its likeliest actions, up to `LONGEST_PATH`.
 
     Where the likeliest choice has a chance below `draw_below`, it is drawn from the policy instead.
     """
-    rng, players = np.random.default_rng(seed), len(run.spec.shape)
+    rng, players = np.random.default_rng(0), len(run.spec.shape)
     world = start_world(scenario_of(run), steps := np.zeros(1, np.int64), bounds=run.spec.bounds)
     path = _Path(run, steps, rng, [])
     seats = _Likeliest(final_policy(run), draw_below, rng, *np.ones((2, players)))

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gametools.arrays import Bools, Floats, Ints
-from gametools.games.joint_actions import (
-    all_joint_actions,
-)
+from gametools.games.joint_actions import all_joint_actions
+from gametools.games.policy.table import by_player
 from gametools.games.probabilities import distributions
 from gametools.games.spec import CUT, ENDED
 from gametools.jit import compiled, native, short_loops
@@ -37,7 +36,7 @@ class RuleTables(NamedTuple):
 
     def masks(self, shape: tuple[int, ...]) -> list[Bools]:
         """Each player's legal actions: (situations, ai)."""
-        return [self.legal[:, player, :count] for player, count in enumerate(shape)]
+        return by_player(self.legal, shape)
 
     @staticmethod
     def joined(parts: list["RuleTables"]) -> "RuleTables":

@@ -23,11 +23,7 @@ from gametools.files import (
     remove_report,
     write_bytes,
 )
-from gametools.simulation.storage.npz import (
-    pack_arrays,
-    read_arrays,
-    write_arrays,
-)
+from gametools.simulation.storage.npz import pack_arrays, read_arrays, write_arrays
 
 FORMAT = 2  # It adds continuous states to format 1.
 DESCRIPTION, ARRAYS, JUDGED = "run.json", "arrays.npz", "judged.npz"

@@ -83,7 +83,7 @@ def count_text(result: EquilibriumList) -> str:
             text += f" The search had reached strategies that pay {payoffs}, from which a player"
             text += f" gains {rounded_text(float(near.regret))} by deviating."
         return text
-    count = "1 equilibrium" if len(result) == 1 else f"{len(result):,} equilibria"
+    count = counted(len(result), "equilibrium", "equilibria")
     if result.continua:
         count += f" listed, and a continuum on {counted(len(result.continua), 'support')}"
         if result.settled:

@@ -69,11 +69,8 @@ class Planned(Printed):
         count = counted(self.iterations, "iteration")
         if not self.converged:
             return [f"NOT converged in {count}. Values still move by {rounded_text(self.change)}."]
-        games = self.stage_games
-        legal = games.legal or tuple(np.ones((1, count), bool) for count in games.shape)
-        if regret := stage_regrets(
-            games.q, self.policy, legal, _PRINTED_ERROR * abs(games.q)
-        ).max():
+        q, legal = self.stage_games.q, self.stage_games.legal
+        if regret := stage_regrets(q, self.policy, legal, _PRINTED_ERROR * abs(q)).max():
             gain = f"A player gains {rounded_text(regret)} in some stage game."
             return [f"Converged in {count}, to no equilibrium. {gain}"]
         return [f"Converged in {count}, to an equilibrium of every stage game."]

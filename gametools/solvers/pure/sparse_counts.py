@@ -12,10 +12,7 @@ import numpy as np
 
 from gametools.arrays import Array, Bools, Floats, Ints
 from gametools.games.checks import frozen
-from gametools.games.joint_actions import (
-    all_joint_actions,
-    strides_of,
-)
+from gametools.games.joint_actions import all_joint_actions, strides_of
 from gametools.games.stage_games import StageGames
 from gametools.games.stores import PlayedCells
 from gametools.jit import compiled, native

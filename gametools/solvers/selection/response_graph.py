@@ -15,10 +15,7 @@ import numpy as np
 
 from gametools.errors import InputError
 from gametools.games.game import Game, require_game
-from gametools.games.joint_actions import (
-    JointAction,
-    action_names,
-)
+from gametools.games.joint_actions import JointAction, action_names
 from gametools.text.numbers import percent_text
 from gametools.text.tables import Printed, TextPart, text_table
 from gametools.text.words import counted, listed, shape_text

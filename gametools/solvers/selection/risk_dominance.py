@@ -10,7 +10,7 @@ import numpy as np
 from gametools.arrays import Array, Bools, Ints
 from gametools.exact import as_fractions
 from gametools.games.joint_actions import strides_of
-from gametools.solvers.table_regret import ROUNDING, shifted_to_zero
+from gametools.solvers.table_regret import SOLVER_ERROR, shifted_to_zero
 
 
 def risk_dominates(
@@ -48,7 +48,7 @@ def risk_dominates(
         with np.errstate(divide="ignore"):
             return np.asarray(losses.prod(1) if exact else np.log(np.maximum(losses, 0)).sum(1))
 
-    margin = 0 if exact else ROUNDING
+    margin = 0 if exact else SOLVER_ERROR
     wins = product_of_losses(first, from_first) > product_of_losses(second, from_second) + margin
     if known is not None:
         known = known.reshape(len(q), -1)

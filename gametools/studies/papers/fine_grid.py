@@ -11,6 +11,7 @@ from gametools.analysis.exploitability import exploitability
 from gametools.arrays import Floats
 from gametools.games.joint_actions import all_joint_actions
 from gametools.games.markov import MarkovGame
+from gametools.games.policy.table import by_player
 from gametools.scenarios.continuous import BoxGame
 from gametools.simulation.play.final_policy import final_policy
 from gametools.simulation.play.matches import EpisodeSampler
@@ -29,8 +30,7 @@ def score(run: Run, side: int = SIDE, episodes: int = EPISODES) -> dict[str, Any
         return {"score": float((played.ended * spec.discount ** (played.steps - 1)).mean())}
     centres, model = fine_game(scenario, side)
     idle = np.random.default_rng(0).uniform(-1, 1, (len(centres), scenario.idle))
-    policy = run.policy_at(np.hstack([centres, idle]))
-    each = [policy[:, player, :count] for player, count in enumerate(spec.shape)]
+    each = by_player(run.policy_at(np.hstack([centres, idle])), spec.shape)
     return {"score": float(exploitability(model, each, progress=False).upper.sum())}
 
 

@@ -30,14 +30,11 @@ class LimitShares(NamedTuple):
     classes: Ints  # Two states have the same number if each leads to the other.
 
 
-def recurrent_states(chain: Table) -> Bools:
-    """The states that a chain, once there, keeps coming back to. A terminal state counts."""
-    chain = _tidied(chain)
-    return _closed_classes(chain, _leaks(chain) * (np.diff(chain.indptr) > 0)) >= 0
-
-
 def settled_states(chain: Table) -> Bools:
-    """Like `recurrent_states`, where what a row lacks of 1 is only ever rounding."""
+    """The states that a chain, once there, keeps coming back to. A terminal state counts.
+
+    What a row lacks of 1 is taken for rounding.
+    """
     return _closed_classes(_tidied(chain), np.zeros(chain.shape[0])) >= 0
 
 

@@ -1,4 +1,7 @@
-"""The test that every answer must pass: no player's best response gains more than rounding."""
+"""The test that every answer must pass: no best response gains more than the search may be off.
+
+This is the accuracy that the search promises. `negligible.py` says when a gain matters.
+"""
 
 import copy
 

@@ -17,7 +17,7 @@ from gametools.solvers.markov.stationary_policy import (
     values_text,
 )
 from gametools.text.tables import Printed, TextPart, TextTable
-from gametools.text.words import printable
+from gametools.text.words import counted, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -113,7 +113,7 @@ class MarkovEquilibria(Printed):
             if self.complete:
                 return f"The game has no {kind} equilibrium{whose}."
             return f"No {kind} equilibrium{whose} was found: {self.reason}."
-        count = f"{len(self):,} {kind} {'equilibrium' if len(self) == 1 else 'equilibria'}"
+        count = counted(len(self), f"{kind} equilibrium", f"{kind} equilibria")
         if self.complete:
             return f"{count}{whose}. The list is complete."
         return f"{count}{whose}. There may be more: {self.reason}."

@@ -11,10 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gametools.arrays import Ints
-from gametools.games.joint_actions import (
-    all_joint_actions,
-    strides_of,
-)
+from gametools.games.joint_actions import all_joint_actions, strides_of
 from gametools.jit import compiled, kernel
 
 

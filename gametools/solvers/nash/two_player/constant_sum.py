@@ -16,13 +16,7 @@ from gametools.solvers.nash.two_player.float_payoffs import from_one_to_two
 from gametools.solvers.nash.two_player.vertices import PAYOFFS_AT_ONCE, Basis
 from gametools.solvers.numerics.decimals import whole_rows
 from gametools.solvers.numerics.simplex import climb
-from gametools.solvers.numerics.tableau import (
-    OWN,
-    ROUNDING,
-    VALUE,
-    Tableau,
-    empty_tableau,
-)
+from gametools.solvers.numerics.tableau import OWN, ROUNDING, VALUE, Tableau, empty_tableau
 
 # The bounds are moved by up to this much. That breaks ties, and seldom changes the best basis.
 _NUDGES = 1e-9, 0, 1e-6
