@@ -12,6 +12,7 @@ from gametools.cli.reading import ScenarioOption
 if TYPE_CHECKING:
     from gametools.analysis.state_view import StateView
     from gametools.games.game import Game
+    from gametools.games.stage_games import StageGames
     from gametools.simulation.run import Run
     from gametools.solvers.equilibrium import NashResult
 
@@ -20,7 +21,13 @@ _MOST_ACTIONS_SHOWN = 6
 
 
 def command(
-    path: Annotated[Path, typer.Argument(help="A run, a folder of runs, or a Q-table file.")],
+    path: Annotated[
+        Path,
+        typer.Argument(
+            help="A run, a folder of runs, or a Q-table: a CSV file, or an .npz with `q` of shape "
+            "(states, players, a1, ..., an) or with `q1`, `q2`, ... for each player."
+        ),
+    ],
     state: Annotated[
         str | None, typer.Option(help="Show this state, by number, name or part of a name.")
     ] = None,
@@ -62,7 +69,12 @@ def command(
             return
         _print_heading(path, run, len(games), tol)
         if chosen:
-            stdout.print(f"{chosen!r}\n")
+            print_parts(chosen.printed())
+            stdout.print()
+        if not run:
+            _print_cautions(games, tol)
+        if sort is None and len(games) <= most:
+            del lists["equilibria"]  # It would list the same states again.
         print_parts(lists.printed())
         stdout.print("Add --state NUMBER to see a state's stage game.")
         return
@@ -133,9 +145,19 @@ def _print_heading(path: Path, run: "Run | None", states: int, tol: float) -> No
     name = f"{run.learner_name} on {run.scenario_name}, seed {run.seed}" if run else path.name
     stdout.print(f"{printable(name, 200)}: {counted(states, 'state')}.")
     if run and run.observed:
-        stdout.print("This learner has no joint Q-table, so the payoffs are an observer's.")
+        stdout.print("This learner has no joint Q-table, so one was learned by watching it.")
     if tol:
         stdout.print(f"Pure equilibria are within {tol}.")
+
+
+def _print_cautions(games: "StageGames", tol: float) -> None:
+    """What the counts of a user's own table do not show."""
+    from gametools.analysis.multiplicity import multiplicity
+
+    if games.state_visits is None:
+        stdout.print("There are no visit counts, so a cell that was never tried counts too.")
+    if len(games) and (caution := multiplicity(games, tol).by_construction):
+        stdout.print(caution)
 
 
 def _print_team(view: "StateView", run: "Run") -> None:

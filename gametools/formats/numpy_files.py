@@ -2,7 +2,7 @@
 
 An `.npz` file holds `payoffs` (a game) or `q` (a table), and may hold `visits`, `players`, `title`
 or `states`, `state_weights`, and `legal_0`, `actions_0` and so on for each player. Payoffs that no
-machine number can hold are stored as text.
+machine number can hold are stored as text. In place of `q`, a table may have `q1`, `q2` and so on.
 """
 
 import math
@@ -10,7 +10,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any
@@ -23,7 +23,8 @@ from gametools.errors import InputError
 from gametools.files import atomic_write
 from gametools.formats.numerals import numerals, parse_number
 from gametools.formats.paths import refuse_misspellings
-from gametools.games.checks import MAX_DENSE_PAYOFFS, check_size
+from gametools.games.checks import MAX_DENSE_PAYOFFS, check_size, frozen, visit_counts
+from gametools.games.critics import own_payoffs
 from gametools.games.game import Game
 from gametools.games.payoff_arrays import number_array
 from gametools.games.stage_games import StageGames
@@ -34,6 +35,7 @@ _MOST_READ_WHOLE = 2**28
 _KNOWN = re.compile(
     r"payoffs|q|a|b|visits|players|title|states|state_weights|(legal|actions)(_\d+)?"
 )
+_OWN_TABLE, _COUNTS = re.compile(r"q_?\d+"), re.compile("n|counts?")
 _DAMAGE = (
     *(ValueError, EOFError, OverflowError, SyntaxError, TokenError, TypeError),  # From NumPy.
     *(zipfile.BadZipFile, zlib.error, RuntimeError, OSError),  # From zipfile.
@@ -63,10 +65,47 @@ def read_game_arrays(path: Path, kind: str | None = None) -> Game:
 def read_table_arrays(path: Path) -> StageGames:
     """The Q-table in a NumPy file. A large `.npy` file is memory-mapped."""
     arrays = load_arrays(path, "q")
-    if "q" not in arrays:
-        raise InputError("There is no array named `q`. Save one with np.savez(path, q=table).")
+    q = _numbers(arrays["q"]) if "q" in arrays else _joined_tables(path)
+    if "visits" not in arrays and path.suffix.lower() == ".npz":
+        arrays |= _counts_as_visits(path, q)
     details = {"states": arrays.get("states"), "weights": arrays.get("state_weights")}
-    return StageGames(_numbers(arrays["q"]), **details, **_options(arrays))
+    return StageGames(q, **details, **_options(arrays))
+
+
+def _joined_tables(path: Path) -> Array:
+    """`q`, from each player's values of the joint actions, or of their own actions."""
+    own = load_arrays(path, "", _OWN_TABLE, ())
+    if len(own) < 2:
+        with zipfile.ZipFile(path) as archive:
+            held = [name.removesuffix(".npy") for name in archive.namelist()]
+        raise InputError(
+            f"There is no array named `q`{f', only {listed(held)}' * bool(held)}. Save the table "
+            "with np.savez(path, q=table), or each player's with np.savez(path, q1=..., q2=...)."
+        )
+    by_number = {int(name.lstrip("q_")): _numbers(table) for name, table in own.items()}
+    first = min(1, *by_number)
+    if sorted(by_number) != list(range(first, first + len(own))):
+        raise InputError(f"The arrays {listed(list(own))} must be numbered from q0 or q1 up.")
+    tables = [table for _, table in sorted(by_number.items())]
+    if all(table.ndim == 2 and len(table) == len(tables[0]) for table in tables):
+        return frozen(own_payoffs(tables))
+    if any(table.shape != tables[0].shape or table.ndim != 1 + len(own) for table in tables):
+        shapes = listed([f"{name} {table.shape}" for name, table in own.items()])
+        raise InputError(
+            "The players' tables must all be (states, a1, ..., an), with the action axes in one "
+            f"order, or all (states, own actions). They are {shapes}."
+        )
+    return frozen(np.stack(tables, axis=1))
+
+
+def _counts_as_visits(path: Path, q: Array) -> dict[str, Array]:
+    """Visits under another name that CSV allows. An array that cannot be them is the user's own."""
+    with suppress(InputError):
+        found = list(load_arrays(path, "", _COUNTS, ()).values())
+        if len(found) == 1 and q.ndim > 2:
+            visit_counts(found[0], q.shape, q.ndim - 2)
+            return {"visits": found[0]}
+    return {}
 
 
 def write_game_arrays(game: Game, path: Path) -> None:

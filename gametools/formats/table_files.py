@@ -42,6 +42,11 @@ def read_stage_games(path: "PathLike | pd.DataFrame", *, sheet: str | None = Non
     sheets.check_sheet_name(path, sheet)
     with paths.errors_about(path := Path(path)):
         paths.check_exists(path)
+        if path.suffix.lower() in (".pkl", ".pickle", ".pt", ".pth"):
+            raise InputError(
+                "A pickle can run code, so it is never loaded. Load it yourself, and save the "
+                "table with np.savez(path, q=table), or pass a dict to stage_games_from_dict."
+            )
         paths.format_of(path, [".npy", ".npz", *sheets.SUFFIXES])
         return numpy_files.read_table_arrays(path)
 

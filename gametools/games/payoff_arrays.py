@@ -182,6 +182,22 @@ def _axes_hint(shape: tuple[int, ...], name: str, layout: Sequence[str]) -> str:
     if one_game and len(shape) == 2:
         hint += " For one matrix A, pass [A, -A] if it is zero-sum, or [A, A] for a team."
         hint += " For a file, add --zero-sum or --team, or pass kind= to read_game."
+    return hint + ("" if one_game else _table_hint(shape, name, len(layout)))
+
+
+def _table_hint(shape: tuple[int, ...], name: str, lead: int) -> str:
+    """How to lay out a table that is held as learners usually hold it."""
+    hint = ""
+    if len(shape) > 2 and len(shape) - lead == shape[0] > 1:
+        hint += f" If players are the first axis, use np.stack({name}, axis=1)."
+    elif axes := [k for k in range(2, len(shape) - 2) if shape[k] == len(shape) - k - 1]:
+        rest = ", ".join(map(str, shape[axes[0] :]))
+        hint += f" If the first {axes[0]} axes are the state, use {name}.reshape(-1, {rest})."
+    elif len(shape) > 2 and shape[-1] != len(shape) - lead:
+        hint += " If it is one player's, or shared, use np.stack([q1, q2, ...], axis=1)."
+    if len(shape) in (2, 3):
+        hint += " For values of each player's own actions, use StageGames.from_agents, or save"
+        hint += " them with np.savez(path, q1=..., q2=...)."
     return hint
 
 

@@ -107,6 +107,13 @@ def test_inspect_takes_a_users_own_table(tmp_path):
             typed("inspect", tmp_path / "q.npz", "--state", state)
 
 
+def test_inspect_lists_a_small_table_once_and_says_what_it_cannot_show(tmp_path):
+    np.savez(path := tmp_path / "q.npz", q1=np.eye(3), q2=np.eye(3))
+    text = said("inspect", path)
+    assert "no visit counts" in text and "by construction" in text
+    assert "Most pure Nash" not in text and "Most pure Nash" in said("inspect", path, "--most", 2)
+
+
 def test_inspect_gives_a_state_a_title_line_and_leaves_out_what_says_nothing(expedition, tmp_path):
     lines = typed("inspect", expedition[0], "--state", 1, "--no-mixed").splitlines()
     assert lines[2] == "State 1: the river: only the middle has a bridge"

@@ -73,7 +73,12 @@ def test_numpy_files_that_would_lose_or_lack_something_are_refused(tmp_path):
     with pytest.raises(InputError, match="no place for legal actions or visits"):
         write_stage_games(TABLES["sparse"], tmp_path / "q.npy")
     for arrays, message in [
-        ({"table": Q}, "no array named `q`"),
+        ({"table": Q}, "no array named `q`, only table"),
+        ({"q1": Q[:, 0]}, "no array named `q`, only q1"),
+        ({"q1": Q[:, 0], "q3": Q[:, 1]}, "numbered from q0 or q1"),
+        ({"q1": Q[:, 0], "q_1": Q[:, 1]}, "numbered from q0 or q1"),
+        ({"q1": Q[:, 0], "q2": Q[:, 1].swapaxes(1, 2)}, r"one order.* q2 \(4, 3, 2\)"),
+        ({"q1": Q, "q2": Q}, "must all be"),
         ({"q": Q, "legal_1": LEGAL[0], "legal_2": LEGAL[1]}, "numbered from legal_0"),
         ({"q": Q, "visit": VISITS}, "Did you mean 'visits'"),
         ({"q": Q, "legal_mask": VISITS}, "Did you mean 'legal'"),
@@ -81,6 +86,44 @@ def test_numpy_files_that_would_lose_or_lack_something_are_refused(tmp_path):
         np.savez(tmp_path / "q.npz", **arrays)
         with pytest.raises(InputError, match=message):
             read_stage_games(tmp_path / "q.npz")
+
+
+@pytest.mark.parametrize("names", [("Q1", "Q2", "N"), ("q_0", "q_1", "counts")])
+def test_an_npz_may_hold_a_table_for_each_player(tmp_path, names):
+    first, second, counts = names
+    np.savez(path := tmp_path / "q.npz", **{second: Q[:, 1], first: Q[:, 0], counts: VISITS})
+    games = read_stage_games(path)
+    assert np.array_equal(games.q, Q) and np.array_equal(games.visits, VISITS)
+    np.savez(path, **{first: [[1, 3]], second: [[5, 4, 0]]})
+    assert read_stage_games(path).q.tolist() == [[[[1, 1, 1], [3, 3, 3]], [[5, 4, 0]] * 2]]
+
+
+@pytest.mark.parametrize("own", [4, VISITS + 0.5, {"pickled": 1}])
+def test_arrays_that_only_share_a_name_are_ignored(tmp_path, own):
+    np.savez(tmp_path / "q.npz", q=Q, n=own, q1=own, q2=own)
+    games = read_stage_games(tmp_path / "q.npz")
+    assert np.array_equal(games.q, Q) and games.visits is None
+
+
+def test_a_pickle_is_refused_with_what_to_do(tmp_path):
+    (tmp_path / "q.pkl").write_bytes(b"")
+    with pytest.raises(InputError, match=r"never loaded.*np\.savez"):
+        read_stage_games(tmp_path / "q.pkl")
+
+
+@pytest.mark.parametrize(
+    ("held", "advice"),
+    [
+        (Q.swapaxes(0, 1), "np.stack(q, axis=1)"),
+        (Q.reshape(1, 4, 2, 2, 3), "q.reshape(-1, 2, 2, 3)"),
+        (Q[:, 0], "np.stack([q1, q2, ...], axis=1)"),
+        (Q[:, 0, 0], "from_agents"),
+    ],
+)
+def test_another_layout_is_refused_with_the_call_that_mends_it(held, advice):
+    with pytest.raises(InputError) as error:
+        StageGames(held)
+    assert advice in str(error.value)
 
 
 def test_with_visits_only_played_rows_are_needed_and_kept(tmp_path):
