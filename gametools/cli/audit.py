@@ -19,13 +19,17 @@ def command(
     policies: Annotated[
         list[str] | None,
         typer.Argument(
-            help="FILE.py:name, a .npy table or `uniform`: one for all, or one each. "
-            "Or a run's folder."
+            help="FILE.py:name of a function from an observation to an action or probabilities, "
+            "a .npy table of those, or `uniform`: one for all, or one each. Or a run's folder."
         ),
     ] = None,
     values: Annotated[
         list[str] | None,
-        typer.Option(metavar="FILE", help="The players' own Q-values, given like the policies."),
+        typer.Option(
+            metavar="FILE",
+            help="Q-values of a player's own actions, as FILE.py:name or a .npy table. Repeat the "
+            "option for each player. Without policies, each plays their best action.",
+        ),
     ] = None,
     budget: Annotated[
         int | None, typer.Option(help="The most steps of the environment.", show_default="200,000")
@@ -79,6 +83,8 @@ def command(
         stdout.print(f"{found!r}\n", soft_wrap=True)
         table = found.gains[["value", "lower", "upper"]]
         print_table(["Player", "Value", "Gains at least", "And at most"], table.itertuples())
+        if (table["upper"] == float("inf")).any():
+            stdout.print("∞ means that no upper bound is known: a better response may gain more.")
     with stderr.status("Writing the report"):
         write_report(found, out)
     if not json:

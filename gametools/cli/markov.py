@@ -116,6 +116,8 @@ def solve_markov(
             "like it, but may be far from it."
         )
     _print(found, table, most)
+    if len(found) == wanted and not found.complete:
+        stdout.print("\nAdd --count all to look for more equilibria.")
 
 
 def is_scenario(source: str) -> bool:

@@ -18,6 +18,13 @@ if TYPE_CHECKING:
     from gametools.analysis.theorems import Verification
 
 _MOST_TABLES_LISTED = 24
+# What shows, in the marks that `solve` prints, that a game refutes the claim.
+_SIGNS = {
+    "theorem-1-literal": "Some cell is best for nobody, and none is marked C.",
+    "converse": "Some cell is marked NP, but not C.",
+    "interchangeable": "Take each player's action from a cell marked C, and you can miss them all.",
+    "markov-fallback": "Some cell with the highest sum of payoffs is not marked N.",
+}
 
 
 def command(
@@ -62,7 +69,7 @@ def command(
     if json:
         print_json(_as_data(result, files))
     else:
-        _show_coverage(result)
+        _show_coverage(result, is_run=source is not None and Path(source).is_dir())
         _show_figures(result)
         _show_claims(result, files)
     if not result.solvers_agree:
@@ -82,7 +89,7 @@ def _as_data(result: "Verification", files: Mapping[str, Path]) -> dict[str, Any
     }
 
 
-def _show_coverage(result: "Verification") -> None:
+def _show_coverage(result: "Verification", is_run: bool) -> None:
     from gametools.text.words import printable
 
     coverage = result.coverage
@@ -91,10 +98,10 @@ def _show_coverage(result: "Verification") -> None:
         rows = [(f"{len(rows)} tables (--json lists them)", *coverage.iloc[:, 1:].sum())]
     _show("What was checked", ["", "Games", "Examined"], rows)
     if result.census is None and not result.note:
+        of_run = "A final table is checked in every state, and a checkpoint in those it recorded. "
         stdout.print(
-            "A final table is checked in every state, and a checkpoint in those that it recorded. "
-            "Untried cells count at their initial value. For the claims about whole Markov games, "
-            "give a scenario.\n"
+            f"{of_run * is_run}Untried cells count at their initial value. For the claims about "
+            "whole Markov games, give a scenario.\n"
         )
     if (coverage.examined < coverage.games).any():
         stdout.print(
@@ -134,8 +141,10 @@ def _show_claims(result: "Verification", files: Mapping[str, Path]) -> None:
         stdout.print(f"{result.note}\n")
     if files:
         stdout.print("A smallest counterexample to each refuted claim:")
-    for file in files.values():
+    for claim, file in files.items():
         stdout.print(f"  {command_line('solve', file)}", soft_wrap=True)
+        if claim in _SIGNS:
+            stdout.print(f"    {_SIGNS[claim]}", soft_wrap=True)
 
 
 def _show(title: str, headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

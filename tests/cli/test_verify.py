@@ -27,6 +27,15 @@ def test_generated_games_print_the_census_and_refutations_are_no_error():
     assert "markov-coope" in words
     assert "gametools solve counterexamples/converse.nfg" in words
     assert run("solve", "counterexamples/converse.nfg").exit_code == 0
+    assert "converse.nfg Some cell is marked NP, but not C." in words
+    literal, converse, fallback = (
+        gt.read_game(f"counterexamples/{name}.nfg")
+        for name in ("theorem-1-literal", "converse", "markov-fallback")
+    )
+    best = literal.payoffs == literal.payoffs.max(axis=(1, 2), keepdims=True)
+    assert not best.any(axis=0).all() and not gt.coope(literal).any()
+    assert (gt.pure_nash(converse) & gt.pareto(converse) & ~gt.coope(converse)).any()
+    assert not gt.pure_nash(fallback).flat[fallback.payoffs.sum(axis=0).argmax()]
 
 
 def test_a_q_table_file_as_json():

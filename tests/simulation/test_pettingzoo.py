@@ -1,5 +1,6 @@
 import json
 import pickle
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -145,7 +146,8 @@ def test_multi_discrete_actions_are_flattened():
 @pytest.mark.parametrize(
     ("env", "message"),
     [
-        ("pettingzoo:classic/rsp_v2", "NameNotFound"),
+        ("pettingzoo:classic/rsp_v2", "Did you mean 'classic/rps_v2'"),
+        ("pettingzoo:rps_v2", "begins with its family, as in classic/rps_v2"),
         (Relay(space=spaces.Box(0, 1)), "must be Discrete"),
         (Relay(space=spaces.Discrete(4)), r"action mask \[1, 1, 1\], for 4 actions"),
         (Relay(show=lambda time: np.zeros((84, 84), np.uint8)), "7,056 numbers"),
@@ -156,6 +158,24 @@ def test_multi_discrete_actions_are_flattened():
 def test_refusals(env, message):
     with pytest.raises(gt.InputError, match=message):
         gt.simulate(env)
+
+
+def test_a_game_that_lacks_pygame_says_what_to_install(monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("pettingzoo.classic.tictactoe")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "pygame", None)
+    with pytest.raises(gt.InputError, match="pip install pygame-ce"):
+        gt.simulate("pettingzoo:classic/tictactoe_v3")
+
+
+def test_a_policy_that_fails_is_named_and_shown_its_observation():
+    def act(seen, agent):
+        return seen.argmax()
+
+    message = r"act \(.*raised AttributeError.*\n.*dict with the keys 'observation', 'action_mask'"
+    with pytest.raises(gt.InputError, match=message) as error:
+        gt.audit("pettingzoo:classic/tictactoe_v3", partial(act, agent=0))
+    assert isinstance(error.value.__cause__, AttributeError)
 
 
 @pytest.mark.filterwarnings("error")

@@ -125,7 +125,8 @@ class Reader:
         if len(given) != self.count or not (abs(sum(given) - 1) <= SLACK and min(given) >= 0):
             raise BadAnswerError(
                 f"gave {brief(given)}, which are not probabilities. If they are Q-values, write "
-                'gt.Policy(act, gives="values"); if they are logits, gives="logits".'
+                'gt.Policy(act, gives="values"), or in a command put --values before each file. '
+                'If they are logits, write gives="logits".'
             )
         if len(legal) < self.count:
             given = [chance * (action in legal) for action, chance in enumerate(given)]

@@ -27,9 +27,16 @@ def caller_of(given: Any, whose: str) -> tuple[Callable[..., Any], UserCall]:
         blame = UserCall(given, "forward", f"In asking {whose}")
         return partial(_in_torch, torch, given, next(given.parameters(), torch.zeros(0))), blame
     called = partial(_called, given)
-    blame = UserCall(given, "__call__", f"In asking {whose}")
+    blame = UserCall(_author(given), "__call__", f"In asking {whose}")
     # Otherwise a recurrent network's memory would hold the gradients of the whole episode.
     return torch.no_grad()(lambda *a, **k: called(*a, **k)) if torch else called, blame
+
+
+def _author(given: Any) -> Any:
+    """The user's own function or table, and not the `partial` around it."""
+    if not isinstance(given, partial):
+        return given
+    return given.args[0] if given.func is table_row else given.func
 
 
 def as_plain(answer: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gametools.arrays import Floats
-from gametools.text.words import one_line
+from gametools.text.words import listed, one_line, printable
 
 _LONGEST_KEY = 256  # Bytes. A larger array is known by its hash.
 _MOST_SHOWN, _MOST_DRAWN = 48, 1_000
@@ -54,6 +54,16 @@ def observation_text(observation: Any) -> str:
         return one_line(str(observation))
     shown = " ".join(f"{number:.3g}" for number in observation.ravel()[:_MOST_SHOWN].tolist())
     return f"[{shown}{' ...' * (observation.size > _MOST_SHOWN)}]"
+
+
+def form_text(observation: Any) -> str:
+    """Its content and its form, for someone who has to write a function of it."""
+    text = printable(observation_text(observation), 80)
+    if isinstance(observation, Mapping):
+        return f"{text}, as a dict with the keys {listed(list(map(repr, observation)))}"
+    if isinstance(observation, np.ndarray):
+        return f"{text}, as an array of shape {observation.shape}"
+    return f"{text}, of type {type(observation).__name__}"
 
 
 def observation_lines(observation: Any) -> str:

@@ -25,7 +25,7 @@ from gametools.games.policy.answers import (
 )
 from gametools.games.policy.calls import KeptInside, as_plain, caller_of, stacked
 from gametools.games.policy.given import Gives, Policy
-from gametools.games.policy.observations import key_of, observation_text
+from gametools.games.policy.observations import form_text, key_of, observation_text
 from gametools.text.words import printable
 from gametools.user_errors import BadAnswerError, UserCall, brief
 
@@ -132,9 +132,15 @@ class Player:
             return self.answers([question])[0]
         if known := self._unasked(question):
             return known
-        with self._blame:
-            answer, memory = self._called(question.observation, question.memory, [question.legal])
-            return self._chances(answer, question), memory
+        seen = question.observation
+        try:
+            with self._blame:
+                answer, memory = self._called(seen, question.memory, [question.legal])
+                return self._chances(answer, question), memory
+        except InputError as error:
+            if error.__cause__ and not self.goes_by_state:  # It may have expected something else.
+                error.args = (f"{error}\nIt was given the observation {form_text(seen)}.",)
+            raise
 
     def answers(self, questions: Sequence[Question]) -> list[Answer]:
         if not self.policy.batched:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from gametools.errors import InputError
+from gametools.errors import InputError, unknown
 from gametools.games.spec import CUT, ENDED, RUNNING
 from gametools.scenarios.adapters.agents import AgentsEnvironment, AgentsScenario, kept
 from gametools.scenarios.adapters.environment import Turn
@@ -163,12 +163,26 @@ def _registered(entry: str, /, **options: Any) -> Any:
             f"PettingZoo {pettingzoo.__version__} has no ids. Upgrade it, or give the "
             f"environment's module, as in pettingzoo.{entry.replace('/', '.')}"
         )
-    from pettingzoo.env_registry.exceptions import NameNotFound, NamespaceNotFound
+    from pettingzoo.env_registry.exceptions import FailedToImport, NameNotFound, NamespaceNotFound
 
-    try:
-        return pettingzoo.make("parallel", entry, **options)
-    except (NameNotFound, NamespaceNotFound):
-        return pettingzoo.make("aec", entry, **options)
+    for kind in "parallel", "aec":
+        try:
+            return pettingzoo.make(kind, entry, **options)
+        except (NameNotFound, NamespaceNotFound):
+            continue
+        except FailedToImport as error:
+            # PettingZoo advises a whole extra, where most of its games lack only this.
+            if getattr(error.__cause__, "name", None) == "pygame":
+                raise InputError(f"{entry} needs pygame: pip install pygame-ce") from error
+            raise
+    ids = [
+        name.replace("-v", "_v") for name in pettingzoo.aec_registry | pettingzoo.parallel_registry
+    ]
+    if whole := [
+        name for name in ids if name.partition("/")[2].startswith(entry.replace("-", "_"))
+    ]:
+        raise InputError(f"A PettingZoo id begins with its family, as in {whole[0]}.")
+    raise unknown("PettingZoo environment", entry, ids)
 
 
 def _dictionaries(answer: Any, names: str) -> tuple[Any, ...]:
