@@ -18,6 +18,7 @@ from gametools.analysis.evaluators.played import PlayedEvaluator
 from gametools.analysis.evaluators.played_cells import MOST_STATES
 from gametools.analysis.exploitability import gains_of
 from gametools.analysis.findings.topics import paragraphs
+from gametools.analysis.gains.deviation import play_name
 from gametools.analysis.gains.result import Exploitability, leading_player
 from gametools.analysis.responses.found import Found, as_policy
 from gametools.analysis.responses.situations import Situation
@@ -98,10 +99,10 @@ class Audit(Analysis):
     def situations(self) -> pd.DataFrame:
         """A few rows for each player: where their response first leaves their policy."""
         rows = [
-            own._replace(usual=names[own.usual], action=names[own.action])._asdict()
+            own._asdict()
+            | {k: play_name(self.spec, player, getattr(own, k)) for k in ("usual", "action")}
             | {"player": self.spec.players[player], "response": found.kind}
             for player, found in self._clear_responses(self.exploitability).items()
-            for names in [self.spec.actions[player]]
             for own in found.situations
         ]
         return pd.DataFrame(rows, columns=["player", "response", *Situation._fields])

@@ -37,6 +37,7 @@ class Regrets(NamedTuple):
     gains: Floats  # (kinds, players)
     allowed: Floats  # Like `gains`: the most that still counts as near.
     drift: float | None
+    from_start: float | None  # With several states: the most that a whole other policy gains.
 
     @property
     def settled(self) -> bool:
@@ -100,7 +101,7 @@ class AveragePlay(Printed):
 
     @property
     def equilibrium(self) -> str | None:
-        """The first of "Nash", "correlated" and "coarse correlated" that it is near, if any."""
+        """The first of "Nash", "correlated" and "coarse correlated" that a mean step is near."""
         return self.regrets.equilibrium
 
     def to_pandas(self) -> pd.DataFrame:
@@ -115,7 +116,14 @@ class AveragePlay(Printed):
 def average_text(seeds: list[Regrets]) -> str:
     """The rest of a sentence and some more, on seeds that are near one kind of equilibrium."""
     gain = rounded_text(max(own.gain for own in seeds))
-    if kind := seeds[0].equilibrium:
+    from_start = [own.from_start for own in seeds if own.from_start is not None]
+    if from_start:  # Small gains at each step can add up, or lie where training seldom went.
+        text = (
+            f"a player gains up to {rounded_text(max(from_start))} from the start by a best "
+            "response to average play. In the average step, one switch gains up to "
+            f"{rounded_text(max(own.gains[0].max() for own in seeds))}."
+        )
+    elif kind := seeds[0].equilibrium:
         text = f"average play is near a {kind} equilibrium: a player gains at most {gain} a step."
         # Each player's own frequencies can be in equilibrium while the players miss each other.
         lost = [own.gains[-1].max() for own in seeds if (own.gains > own.allowed)[-1].any()]
@@ -154,7 +162,9 @@ def average_play(run: Run, evaluator: Evaluator) -> AveragePlay:
     alone, together = SolvedPlay(model, apart), SolvedPlay(model, joint)
     gains = [_regrets(alone), _regrets(together), _coarse_regrets(together)]
     spreads = [_spreads(alone), *[_spreads(together)] * 2]
-    regrets = Regrets(weights @ np.array(gains), NEAR * weights @ np.array(spreads), _drift(run))
+    from_start = None if len(evaluator.live) == 1 else float((model.start @ alone.gains).max())
+    allowed = NEAR * weights @ np.array(spreads)
+    regrets = Regrets(weights @ np.array(gains), allowed, _drift(run), from_start)
     return AveragePlay(model.players, joint, regrets)
 
 

@@ -12,6 +12,7 @@ from gametools.solvers.nash import nash
 from gametools.text.labels import short_labels
 from gametools.text.numbers import percent_text
 
+DECIDED = 0.9  # An action this likely is a choice, and no mix.
 _MOST_LISTED, _MOST_ACTIONS, _NAME_LENGTH = 6, 8, 40
 _SECONDS = 1.0  # For each game of a table.
 

@@ -82,9 +82,7 @@ class Parts:
     @cached_property
     def case(self) -> Case:
         if isinstance(self.source, Game | StageGames):
-            raise NoAnswerError(
-                "A table does not hold the rules. See exploitability(model, policy)."
-            )
+            raise NoAnswerError("A table holds no model. See exploitability(model, policy).")
         return self.source if isinstance(self.source, Case) else case_of(self.source)
 
     @cached_property

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gametools.analysis.cells import Examined
-from gametools.analysis.selection.outcomes import DECIDED
+from gametools.analysis.gains.deviation import play_name, replaced_by
 from gametools.arrays import Floats, Ints
 from gametools.games.policy.table import by_player
 from gametools.games.spec import Spec
@@ -53,13 +53,12 @@ def switch_table(
         leads = beyond_rounding(
             values - chances @ values, np.abs(values) + chances @ np.abs(values)
         )
-        is_settled = chances.max() >= DECIDED and not (clear[here] and chances.argmax() == best)
         row: dict[str, Any] = {
             "state": int(numbers[place]),
             "name": examined.names[place],
             "weight": weights[place],
             "player": spec.players[player],
-            "plays": names[int(chances.argmax())] if is_settled else "a mix",
+            "plays": play_name(spec, player, replaced_by(best if clear[here] else None, chances)),
             "value": chances @ values,
             "best": names[best],
             "gain": switches.regrets[here] or max(leads[best], 0.0) * bool(margins[best]),

@@ -67,7 +67,7 @@ def true_stage_games(
     wanted = indices(states, len(numbered.keys), "states")
     games = numbered.games(wanted, afterwards)
     if len(missing := np.setdiff1d(wanted, games.numbers)):
-        raise InputError(f"No way into state {missing[0]} was found by the rules.")
+        raise InputError(f"No way into state {missing[0]} was found in the model.")
     return games
 
 

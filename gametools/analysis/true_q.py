@@ -34,7 +34,7 @@ def true_q(run: Run, evaluator: Evaluator | None = None) -> Floats:
         )
     found = evaluator.examine(run.keys, "own")
     if len(found.keys) < len(run.keys) or not found.cells:
-        raise NoAnswerError("The samples of the rules did not reach every state of the run.")
+        raise NoAnswerError("The samples of the model did not reach every state of the run.")
     return found.cells.q.reshape(len(run.keys), -1, *run.spec.shape)
 
 

@@ -120,7 +120,7 @@ def _phases(comparison: Comparison) -> Section:
 
 def _section(contest: Contest, charted: bool) -> Section:
     blocks: list[Block] = [*_charts(contest)] if charted and contest.entrants else []
-    blocks += [_table(table) for table in prose.contest_text(contest).tables]
+    blocks += [_table(table) for table in prose.contest_text(contest, whole=True).tables]
     introduction = [f"Each run trains for {contest.length:,} {contest.unit}."]
     introduction += _findings(contest) if contest.swept else []
     return Section(contest.scenario, " ".join(introduction), blocks)

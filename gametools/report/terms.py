@@ -21,14 +21,14 @@ _PLAY = {
     "Dominated.": "Another equilibrium pays someone more and nobody less.",
 }
 _RULES = {
-    "By the rules.": "Judged in the true stage game, in which a joint action pays its reward and "
-    "then what the team's own policy goes on to earn. Where players share one reward, CoopE are "
-    "judged with best play afterwards, if that is known.",
+    "By the true model.": "By the scenario's own rewards and transitions: a joint action pays its "
+    "reward, and then what the team's own policy goes on to earn. Where players share one reward, "
+    "CoopE are judged with best play afterwards, if that is known.",
     "Clash.": "Players who aim at different CoopE can miss them all.",
 }
 _AUDIT = {
     "Value.": "A player's expected sum of rewards, in which later ones count for less, up to the "
-    "end or the cut of an episode.",
+    "end or the truncation of an episode.",
     "Response.": "Another policy for one player, while the others keep theirs.",
     "Switching once.": "One player takes another action at one step, and then everyone keeps to "
     "their policy.",
@@ -63,5 +63,5 @@ def terms(subject: Subject) -> dict[str, str]:
             f"Here, only a block of {counted(spec.max_steps, 'step')}: play goes on after it."
         )
     if spec.trial_every:
-        found["Trial."] = "A test episode, with no exploration and no learning."
+        found["Evaluation episode."] = "One that is played with no exploration and no learning."
     return found

@@ -245,7 +245,7 @@ def test_a_mix_that_is_replaced_is_one_situation():
     game = gt.Game([[[0], [0], [0], [1]], [[0]] * 4])
     [row] = gt.audit(game, "uniform", use_rules=False, budget=4_000).situations.itertuples()
     assert (row.action, row.gain) == (game.actions[0][3], 1) and row.usual != row.action
-    assert row.share == pytest.approx(0.75, abs=0.07) and row.is_example
+    assert row.share == pytest.approx(0.75, abs=0.07) and row.usual == "a mix"
 
 
 def test_a_response_that_recalls_its_action_earns_as_much_in_ones_own_loop():
@@ -334,3 +334,35 @@ def test_openspiels_policy_is_named_in_errors_and_is_no_response():
     table.action_probability_array *= 3
     with pytest.raises(InputError, match=r"TabularPolicy\.action_probabilities"):
         gt.audit(poker, table)
+
+
+class Walk(gt.SimpleScenario):
+    """Three steps, each of which pays for running."""
+
+    spec = gt.Spec(actions=[["walk", "hop", "run"]], max_steps=3)
+
+    def reset(self, rng):
+        return 0
+
+    def step(self, state, actions, rng):
+        return state + 1, [float(actions[0] == 2)], state == 2
+
+
+@pytest.mark.parametrize("use_rules", [True, False])
+@pytest.mark.parametrize(
+    ("chances", "name"), [([0.4, 0.3, 0.3], "a mix"), ([0.95, 0.05, 0.0], "walk")]
+)
+def test_what_a_switch_replaces_has_one_name(chances, name, use_rules):
+    audit = gt.audit(Walk(), lambda seen: chances, use_rules=use_rules, budget=6_000)
+    assert audit.exploitability.deviation.instead_of == name
+    assert set(audit.situations["usual"]) == set(audit.states["plays"]) == {name}
+
+
+def test_one_examined_state_is_not_taken_for_the_whole_game():
+    sampled = gt.audit(Walk(), lambda seen: 0, use_rules=False, states=1, budget=2_000)
+    said = " ".join(repr(sampled).split())
+    assert "100% of the steps sampled" in said and "The sample has 1 state." in said
+    assert "The team plays" not in said and not sampled.subject.one_state
+    assert "33% of steps" in " ".join(
+        repr(gt.selection(Walk(), lambda seen: 0, states=[0])).split()
+    )

@@ -67,12 +67,15 @@ def test_states_count_by_their_visits_and_lead_on():
     model = gt.MarkovGame(moves, np.stack([own, 0 * own], axis=1), 1, terminal=[2])
     found = gt.analyze(scripted(model, [(0, 0)], steps=40)).average_play
     assert found.regret == found.coarse_regret == 2
+    said = " ".join(repr(found).split())
+    assert "up to 4 from the start" in said and "one switch gains up to 2." in said
+    assert "equilibrium" not in said  # A mean over steps cannot show one.
 
 
 def test_fictitious_play_is_said_to_converge_on_average():
     run = gt.simulate("rock-paper-scissors", "fictitious-play", steps=4_000)
     (said,) = (text for topic, text in gt.analyze(run).findings() if topic == "Average play")
-    assert "did not converge, but average play is near a Nash" in said and "have converged" in said
+    assert "average play is near a Nash" in said and "have converged" in said
     (table,) = average_play.section(subject_of([digest(run)])).blocks
     assert table.rows[0]["Is near"] == "Nash"
     assert not average_play.section(subject_of([digest(replace(run, converged_at=1))])).blocks

@@ -160,7 +160,7 @@ def test_a_cut_counts_only_if_it_is_asked_for_and_is_then_printed():
         assert cut.lower == pytest.approx([2 * 0.99**9] * 2) and cut.deviation.step == 10
         assert cut.value == pytest.approx(
             [300 * (1 - 0.99**10)] * 2
-        ) and "cut after 10 steps" in repr(cut)
+        ) and "truncated after 10 steps" in repr(cut)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -344,5 +344,5 @@ def test_the_commands_agree_on_ones_own_scenario(tmp_path, monkeypatch):
     run = "run", "mine.py:Dilemma", "--learner", "mine.py:Kind", "--episodes", "5", "--out", "run"
     assert "a gain of 4 on a value of 6" in said(*run) and "a gain of 4" in said(*run, "--force")
     assert "a gain of 4 on a value of 6" in said("report", "run")
-    assert "By the rules" in said("inspect", "run")
+    assert "By the true model" in said("inspect", "run")
     assert "a gain of 4" in said("audit", "mine.py:Dilemma", "run")

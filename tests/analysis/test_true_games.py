@@ -411,7 +411,7 @@ def test_a_constant_or_a_forbidden_action_changes_no_verdict():
 def test_bad_arguments_are_refused():
     run = gt.simulate("stag-hunt", steps=5)
     for arguments, message in [
-        ((run.stage_games,), "holds no rules"),
+        ((run.stage_games,), "holds no model"),
         ((run, "later"), "afterwards"),
         ((run, "best"), "share one reward"),
     ]:

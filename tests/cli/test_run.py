@@ -47,7 +47,7 @@ def test_run_saves_each_seed_a_figure_and_a_report(expedition):
 
 def test_a_run_is_kept_unless_it_is_to_be_replaced(tmp_path):
     text = said("run", *SHORT, "--seeds", 2, "--out", tmp_path, "--set", "delta=0.1")
-    assert "Guidance messages" in text and "By the rules at discount 0.8" in text
+    assert "Guidance messages" in text and "By the true model at discount 0.8" in text
     assert text.endswith(f"Report: {tmp_path / 'report.html'}")
     (tmp_path / "seed-1" / "notes.txt").write_text("mine")
     for flags, message in [

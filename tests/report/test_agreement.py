@@ -99,7 +99,7 @@ def test_seeds_that_cooperate_are_not_counted_with_those_that_defect():
     }
     assert 0 < bars["No equilibrium"] < 1
     assert f"not an equilibrium in {bars['No equilibrium']:.0%}" in said(subject, selection)
-    assert chosen.caption.startswith("By the rules") and "learned table" in learned.title
+    assert chosen.caption.startswith("By the true model") and "learned table" in learned.title
     # The questions come in order, under a title that has the memory.
     asked = [headings(subject)[title] for title, _ in findings_of(subject)]
     assert asked == sorted(asked, key=[*QUESTIONS].index) and set(asked) == set(QUESTIONS)

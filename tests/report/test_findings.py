@@ -14,6 +14,7 @@ from gametools import (
     simulate,
     write_report,
 )
+from gametools.analysis.selection.words import played_text
 from gametools.report.digest import digest, subject_of
 from gametools.report.findings import findings
 from gametools.report.page import digests_of
@@ -111,6 +112,26 @@ def test_the_commonest_outcome_comes_with_its_share():
 def test_a_policy_that_never_moved_is_not_said_to_have_learned():
     said = text(digests_of(trained("stag-hunt", "independent-q", episodes=10, alpha=0)))
     assert "did not converge within 10 episodes. Play stood still, but" in said
+
+
+def test_a_policy_that_still_moves_is_told_by_how_much_beside_its_returns():
+    run = trained("shapley", "wolf-phc", episodes=20)
+    policies = np.array([at.policy[0] for at in history(run) if at.at >= 16])
+    moved = np.abs(policies - policies[-1]).sum(axis=2).max() / 2
+    said = text(digests_of(run))
+    assert run.converged_at is None and "did not converge" not in said
+    assert f"still changing: it moved by {percent_text(moved)} in the last fifth" in said
+    row, column = run.episodes.returns[14:16].mean(axis=0)
+    assert f"{row:.3g} and {column:.3g} before the last fifth of training." in said
+
+
+@pytest.mark.parametrize("states", [3, 4])
+def test_a_seed_that_is_elsewhere_is_accounted_for(states):
+    chosen = digest(small_pursuit()).chosen
+    here = chosen._replace(busiest={"hall": "A"}, visited=chosen.visited.iloc[[0] * states])
+    (said,) = played_text([here, here, here._replace(busiest={"yard": "B"})])
+    how = "play never goes there" if states == 3 else "that state is not among the busiest"
+    assert f"2 of 3 seeds play (A). In the other seed, {how}." in said
 
 
 def test_seeds_that_never_converged_are_counted():

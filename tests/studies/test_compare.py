@@ -21,7 +21,7 @@ from gametools import (
 )
 from gametools.settings import Settings, setting
 from gametools.studies.entries import variants
-from gametools.studies.output.prose import findings
+from gametools.studies.output.prose import contest_text, findings
 from gametools.studies.tuning import candidates
 from gametools.text.markup import latex_text, markdown_text
 
@@ -160,6 +160,9 @@ def test_results_are_those_of_single_runs_with_their_diagnostics(tmp_path):
     assert result.measures | {"converged_at": result.converged_at} == wanted
     assert (result.settings["learner"], result.versions) == (run.settings["learner"], run.versions)
     assert contest.score.name == "exploitability_upper"
+    main, whole = (contest_text(contest, whole).tables[-1] for whole in (False, True))
+    assert len(main.rows) <= 10 < len(whole.rows) and whole.rows[: len(main.rows)] == main.rows
+    assert "The rest are in" in main.caption and "The rest" not in whole.caption
     kept = load_run(tmp_path / "runs" / result.experiment / "seed-1")
     assert np.array_equal(kept.policy, run.policy)
 

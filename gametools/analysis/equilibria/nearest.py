@@ -20,7 +20,7 @@ from gametools.analysis.equilibria.table import (
 )
 from gametools.analysis.evaluators import Evaluator
 from gametools.analysis.evaluators.solved import SolvedEvaluator
-from gametools.analysis.selection.outcomes import DECIDED
+from gametools.analysis.mixed import DECIDED
 from gametools.analysis.unavailable import Unavailable
 from gametools.arrays import Floats
 from gametools.errors import NoAnswerError
@@ -247,7 +247,7 @@ def _needs_compiling(evaluator: Evaluator, budget: int) -> bool:
     if not isinstance(evaluator, SolvedEvaluator):
         raise NoAnswerError("The scenario is not solved whole, so its equilibria are unknown.")
     if isinstance(evaluator.play, CutPlay):
-        raise NoAnswerError("Stationary equilibria count no cut.")
+        raise NoAnswerError("Stationary equilibria count no truncation.")
     if not evaluator.whole.is_exact:
         raise NoAnswerError(
             "The scenario's chances are only sampled, so its equilibria are unknown."

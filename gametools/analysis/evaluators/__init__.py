@@ -42,7 +42,7 @@ def evaluator_of(case: Case, effort: Effort | None = None) -> Evaluator:
     if case.run and (saved := _saved(case)):
         return saved
     if not effort.use_rules or prod(case.spec.shape) > MAX_JOINT_ACTIONS:
-        return PlayedEvaluator(case, effort, "The rules were not used.")
+        return PlayedEvaluator(case, effort, "The model was not used.")
     if isinstance(case.scenario, WithOtherActions):
         return PlayedEvaluator(case, effort, "A deviator had only a few continuous actions to try.")
     try:
@@ -64,7 +64,7 @@ def solved_evaluator(case: Case, purpose: str) -> SolvedEvaluator:
         scenario = scenario_of(case.run) if case.run and not case.scenario else case.scenario
         return SolvedEvaluator(case, whole_game(scenario, spec=case.spec, may_sample=False))
     except NoAnswerError as reason:
-        raise NoAnswerError(f"{purpose} needs exact rules. {reason}") from None
+        raise NoAnswerError(f"{purpose} needs an exact model. {reason}") from None
 
 
 def gains_in_own_view(

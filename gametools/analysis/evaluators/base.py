@@ -42,6 +42,11 @@ class Evaluator(ABC):
         return self.visits.keys
 
     @property
+    def has_one_state(self) -> bool:
+        """Whether it knows of no second state, however few it can afford to examine."""
+        return len(self.keys) == 1
+
+    @property
     def partial_sight(self) -> list[int]:
         """The players who cannot tell apart all the states that their response does."""
         return []
@@ -65,4 +70,4 @@ class Evaluator(ABC):
 
     def response(self, player: int) -> Found | None:
         """The response behind the player's gain, or None if keeping their policy is the best."""
-        raise NoAnswerError("The search by the rules keeps no response. Pass use_rules=False.")
+        raise NoAnswerError("The search of the model keeps no response. Pass use_rules=False.")

@@ -81,7 +81,7 @@ def case_of(
     """From a run alone, or from a scenario with its `settings` and a policy in any form."""
     settings = {key.replace("-", "_"): value for key, value in (settings or {}).items()}
     if isinstance(subject, StageGames):
-        raise InputError("A table holds no rules. Give a run, or a scenario and a policy.")
+        raise InputError("A table holds no model. Give a run, or a scenario and a policy.")
     if isinstance(subject, Run):
         if policy is not None:
             raise InputError("A run has its own policy. For another, pass run.scenario.")

@@ -21,7 +21,7 @@ from gametools.scenarios.adapters.environment import Turn
 from gametools.simulation.ground_truth import given_model
 from gametools.simulation.play.arena import Arena
 from gametools.simulation.play.team import environment_for
-from gametools.simulation.play.usual import NoStatesError, UsualPlay
+from gametools.simulation.play.usual import NoStatesError, UsualPlay, turn_key
 from gametools.text.words import listed
 
 BUDGET = 200_000
@@ -55,6 +55,11 @@ class PlayedEvaluator(Evaluator):
     @property
     def visits(self) -> Visits:
         return Visits(self._states.examined.keys, self._states.shares)
+
+    @property
+    def has_one_state(self) -> bool:
+        episodes = self._usual.episodes
+        return len({turn_key(move.turn) for own in episodes for move in own.moves}) == 1
 
     @cached_property
     def gains(self) -> Exploitability:

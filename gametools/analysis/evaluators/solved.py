@@ -11,7 +11,7 @@ from gametools.analysis.cells import Afterwards, CellValues, Examined, Visits
 from gametools.analysis.evaluators.base import Evaluator
 from gametools.analysis.evaluators.case import Case
 from gametools.analysis.evaluators.sampled_tables import cell_margins, gain_limits
-from gametools.analysis.gains.deviation import Deviation
+from gametools.analysis.gains.deviation import Deviation, replaced_by
 from gametools.analysis.gains.result import Exploitability, leading_player
 from gametools.analysis.responses.found import Found, legal_in
 from gametools.analysis.responses.situations import Situation
@@ -151,7 +151,8 @@ class SolvedEvaluator(Evaluator):
         if not (course := self.play.courses.get(player)):
             return None
         situations = []
-        for state, usual, action, step, gain in course.departures:
+        for state, _, action, step, gain in course.departures:
+            usual = replaced_by(action, self.table.own[state, player])
             turn = self.turn(int(self.whole.keys[state]))
             seen, shown = turn.observations[player], self.whole.model.name(state)
             shown = shown if turn.state is None else seen_by(turn, player)
@@ -250,7 +251,7 @@ class SolvedEvaluator(Evaluator):
                     raise
         play = solved_play(whole.ending or whole.model, joint, horizon or self.spec.max_steps)
         if whole.samples and (isinstance(play, CutPlay) or whole.ending):
-            raise TooLongError("A cut is counted only in exact tables.")
+            raise TooLongError("A truncation is counted only in exact tables.")
         return play
 
     def _visits(self, joint: Floats) -> Floats:
@@ -267,7 +268,8 @@ class SolvedEvaluator(Evaluator):
         play, saved = self.play, None
         if not (course := play.courses.get(player)):
             return None
-        state, usual, action, step, _ = course.departures[0]
+        state, _, action, step, _ = course.departures[0]
+        usual = replaced_by(action, self.table.own[state, player])
         if self.spec.success and not isinstance(play, CutPlay):
             saved = float(
                 self.state_visits.sum() - self._visits(play.responses[player].policy).sum()

@@ -21,5 +21,4 @@ def findings(subject: Subject) -> Iterator[str]:
         for settled in (True, False) if kind else (True,) * subject.one_state:
             if group := [own for own in seeds if (own.equilibrium, own.settled) == (kind, settled)]:
                 who = f"in {some_seeds(len(group), len(subject))}, " * (len(subject) > 1)
-                link = "but" if kind else "and"
-                yield sentence(f"{who}the policy did not converge, {link} {average_text(group)}")
+                yield sentence(f"{who}over all of training, {average_text(group)}")

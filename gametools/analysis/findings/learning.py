@@ -23,12 +23,9 @@ from gametools.text.phrases import (
 from gametools.text.words import counted
 
 TITLE = "Learning"
-
-
 _FLUKE = 0.02  # So few successes can be luck.
-
-
 _MOST_NAMED_PLAYERS = 4
+_PARTS = 10  # Of a curve. The third from the end comes just before the last fifth.
 
 
 def learned_nothing(subject: Subject) -> bool:
@@ -50,13 +47,11 @@ def findings(subject: Subject) -> Iterator[str]:
             "Returns were no better than at the start. The equilibria below are those of an "
             "untrained table."
         )
-    yield _convergence(subject)
-    if learned_nothing(subject):
-        return
-    if (gains := gain_curves(subject)) is not None:
+    elif (gains := gain_curves(subject)) is not None:
         yield _gain_finding(subject, gains)
     elif all(run.final_count for run in runs):
         yield _final_score(subject)
+    yield _convergence(subject)
 
 
 def gain_curves(subject: Subject) -> pd.DataFrame | None:
@@ -94,39 +89,54 @@ def paid_apart(spec: Spec) -> bool:
 
 
 def scored(run: RunSummary) -> str:
-    noun = "trial" if run.spec.trial_every else "episode"
+    noun = "evaluation episode" if run.spec.trial_every else "episode"
     return noun if run.final_count == 1 else counted(run.final_count, noun)
 
 
 def _convergence(subject: Subject) -> str:
     spec, times = subject.runs[0].spec, subject.values("converged_at")
-    when = f" within {duration(spec.length, spec.unit)}"
+    sentences, who = [], some_seeds(len(times), len(subject))
+    changes = [run.late_change for run in subject.runs if run.late_change is not None]
     if times:
-        when = f" {after(times, len(subject), spec.unit)}"
-    text = sentence(f"{some_seeds(len(times), len(subject))} converged{when}.")
-    if not times and len(subject) == 1:
-        text = f"The run did not converge{when}."
+        sentences.append(f"{who} converged {after(times, len(subject), spec.unit)}.")
+    if changes:
+        sentences.append(
+            f"the policy was still changing{in_seeds(len(changes), len(subject))}: it moved by "
+            f"{'up to ' * (len(changes) > 1)}{percent_text(max(changes))} in the last fifth of "
+            "training."
+        )
+    elif not times:
+        who += " did not converge" if len(subject) == 1 else " converged"
+        sentences.append(f"{who} within {duration(spec.length, spec.unit)}.")
     if reasons := [run.unfinished for run in subject.runs if run.unfinished]:
         reason = max(reasons, key=reasons.count)
-        text += f" Play stood still{in_seeds(reasons.count(reason), len(subject))}, but {reason}."
-    return text
+        where = in_seeds(reasons.count(reason), len(subject))
+        sentences.append(f"play stood still{where}, but {reason}.")
+    return " ".join(map(sentence, sentences))
 
 
 def _final_score(subject: Subject) -> str:
-    """The score of the learning curve, at its start and over the last episodes."""
-    runs = subject.runs
-    spec, last = runs[0].spec, f"over the last {scored(runs[0])}"
+    """The score of the learning curve at the end and before, which shows if it levelled off."""
+    runs, spec = subject.runs, subject.runs[0].spec
     if spec.success or spec.failure:
-        first = fmean(run.curve.lengths[0] for run in runs)
+        what, curves = "length", [run.curve.lengths[:, None] for run in runs]
         now = steps_text(fmean(run.final_length for run in runs))
-        what = f"The mean length was {now} {last}"
-        return what + ("." if np.isnan(first) else f", against {rounded_text(first)} at the start.")
-    first = np.mean([run.curve.returns[0] for run in runs], axis=0)
-    returns = np.mean([run.final_returns for run in runs], axis=0)
-    earned, early = rounded_text(returns.mean()), rounded_text(first.mean())
-    if paid_apart(spec) and len(set(map(rounded_text, returns))) > 1:
-        pairs = zip(returns, spec.players, strict=True)
-        earned = and_list([f"{rounded_text(own)} for {player}" for own, player in pairs])
-        early = and_list([*map(rounded_text, first)])
-    text = sentence(f"{last}, the mean return was {earned}.")
-    return text + f" At the start it was {early}." * bool(np.isfinite(first).all())
+        is_apart = False
+    else:
+        what, curves = "return", [run.curve.returns for run in runs]
+        returns = np.mean([run.final_returns for run in runs], axis=0)
+        is_apart = paid_apart(spec) and len(set(map(rounded_text, returns))) > 1
+        pairs = zip(map(rounded_text, returns), spec.players, strict=True)
+        now = and_list([*map(" for ".join, pairs)]) if is_apart else rounded_text(returns.mean())
+    earlier = {"at the start": np.mean([own[0] for own in curves], axis=0)}
+    if all(len(own) >= _PARTS for own in curves) and any(run.late_change for run in runs):
+        late = [pd.DataFrame(np.array_split(own, _PARTS)[-3]).mean() for own in curves]
+        earlier["before the last fifth of training"] = np.mean(late, axis=0)
+    parts = [
+        f"{and_list([*map(rounded_text, own if is_apart else [own.mean()])])} {when}"
+        for when, own in earlier.items()
+        if np.isfinite(own).all()
+    ]
+    text = f"Over the last {scored(runs[0])}, the mean {what} was {now}."
+    text += f" It was {', and '.join(parts)}." * bool(parts)
+    return text + " That shows who is ahead, and not how well they play." * spec.zero_sum

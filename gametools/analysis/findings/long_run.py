@@ -8,9 +8,9 @@ import numpy as np
 from gametools.analysis.long_run import MOST_ENDINGS, Ending, endings_text
 from gametools.analysis.long_run.summary import LongRunSummary, way_between
 from gametools.analysis.seeds.subject import Subject
+from gametools.analysis.selection.words import other_seeds
 from gametools.text.numbers import rounded_text
 from gametools.text.phrases import in_seeds, some_seeds, to_each
-from gametools.text.words import counted
 
 TITLE = "The long run"
 
@@ -47,8 +47,7 @@ def _of_seeds(found: Sequence[LongRunSummary]) -> Iterator[str]:
         are_alike = len({to_each(one.rewards) for one in group}) == 1
         yield f"In {who} {mean}{' on average' * (not are_alike)}."
     if rest := ranked[MOST_ENDINGS:]:
-        seeds = sum(map(len, rest))
-        yield f"In the other {counted(seeds, 'seed').removeprefix('1 ')}, it ends up elsewhere."
+        yield f"In {other_seeds(sum(map(len, rest)))}, it ends up elsewhere."
     if several := sum(own.ending_count > 1 for own in found):
         yield (
             "Those are the likeliest endings: the start or chance can lead to another"

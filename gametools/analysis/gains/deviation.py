@@ -1,10 +1,27 @@
 """A place at which a better response leaves the policy."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from gametools.analysis.mixed import DECIDED
+from gametools.arrays import Floats
 from gametools.games.spec import Spec
 from gametools.text.numbers import rounded_text
 from gametools.text.words import printable
+
+MIX = -1  # In place of an action's number.
+
+
+def replaced_by(action: int | None, chances: Sequence[float] | Floats) -> int:
+    """What a switch to `action` replaces: the policy's choice, or `MIX` if it has no other."""
+    usual = int(np.argmax(chances))
+    return usual if chances[usual] >= DECIDED and usual != action else MIX
+
+
+def play_name(spec: Spec, player: int, action: int) -> str:
+    return "a mix" if action == MIX else spec.actions[player][action]
 
 
 class Deviation(NamedTuple):
@@ -27,10 +44,8 @@ class Deviation(NamedTuple):
         step: int | None,
         steps_saved: float | None = None,
     ) -> "Deviation":
-        names = spec.actions[player]
-        return Deviation(
-            spec.players[player], names[action], names[usual], state, step, steps_saved
-        )
+        new, old = (play_name(spec, player, own) for own in (action, usual))
+        return Deviation(spec.players[player], new, old, state, step, steps_saved)
 
     def __str__(self) -> str:
         player, action, usual = map(printable, (self.player, self.action, self.instead_of))

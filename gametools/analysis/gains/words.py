@@ -53,7 +53,7 @@ def with_margin(value: float, margin: float) -> str:
 
 def _setting(found: Sequence[Gains]) -> str:
     cut = next((own.cut for own in found if own.cut), None)
-    ending = f"with episodes cut after {counted(cut, 'step')}, " if cut else ""
+    ending = f"with episodes truncated after {counted(cut, 'step')}, " if cut else ""
     return f"at discount {found[0].discount:.12g}, {ending}"
 
 

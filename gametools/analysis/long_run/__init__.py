@@ -18,7 +18,7 @@ from gametools.analysis.long_run.deviation import (
     forced_deviation,
     one_step_gains,
 )
-from gametools.analysis.selection.outcomes import DECIDED
+from gametools.analysis.mixed import DECIDED
 from gametools.arrays import Floats, Ints
 from gametools.errors import InputError, NoAnswerError, look_up
 from gametools.games.joint_actions import action_names, joint_action
@@ -229,7 +229,7 @@ def long_run(subject: object, policy: Any = None, *, start: Any = None, **settin
     """
     case = case_of(subject, policy, settings)
     if case.horizon:
-        raise InputError("The long run is never cut, so it takes no max_steps.")
+        raise InputError("The long run is never truncated, so it takes no max_steps.")
     return long_run_of(case, solved_evaluator(case, "The long run"), start)
 
 

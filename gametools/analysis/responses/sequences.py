@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from gametools.analysis.gains.deviation import replaced_by
 from gametools.analysis.responses.found import legal_in
 from gametools.analysis.responses.situations import Situation
 from gametools.arrays import Floats
@@ -93,11 +94,10 @@ class TreeResponse:
         found = []
         for view in np.argsort(-shared * self._losses, kind="stable")[:MOST_DEPARTURES]:
             if shared[view] * self._losses[view] > 0:
-                others, turn = self._own[view].copy(), self._turn(view)
-                others[action := int(self.actions[view])] = 0
+                action, turn = int(self.actions[view]), self._turn(view)
                 seen, gain = turn.observations[self.player], self._gains[view] / self._reach[view]
-                shown = seen_by(turn, self.player)
-                found.append(Situation(seen, shown, int(others.argmax()), action, gain))
+                shown, usual = seen_by(turn, self.player), replaced_by(action, self._own[view])
+                found.append(Situation(seen, shown, usual, action, gain))
         return found
 
     def policy(self) -> Policy:

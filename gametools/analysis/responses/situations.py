@@ -1,12 +1,12 @@
 """What a response does: where it first leaves the policy, and what it gains from there on."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gametools.analysis.gains.deviation import Deviation
+from gametools.analysis.gains.deviation import Deviation, replaced_by
 from gametools.games.bounds import point_text
 from gametools.games.policy.answers import OwnAction
 from gametools.games.policy.observations import key_of, observation_text
@@ -19,7 +19,6 @@ from gametools.simulation.play.usual import turn_key
 from gametools.solvers.markov.solved_play import MOST_DEPARTURES, SURE
 
 _MOST_STEPS = 30_000  # That are looked at.
-_MIX = -1  # In place of the usual action. A policy's draws there make one situation.
 _LEAST_EPISODES = 8  # For a situation to stand alone. Others are pooled by their actions.
 
 
@@ -28,13 +27,13 @@ class Situation(NamedTuple):
 
     observation: Any
     shown: Any  # The same, or the library's words for it.
-    usual: int  # If the policy mixes there, the action that is most often replaced.
+    usual: int  # `MIX` if the policy mixes there.
     action: int
     gain: float  # From there on. NaN if the policy's episodes went elsewhere.
     margin: float = 0.0
     step: int | None = None  # From 1, if it always comes at the same one.
     share: float = np.nan  # Of the episodes that were played.
-    is_example: bool = False  # Whether it stands for other observations, or other draws of a mix.
+    is_example: bool = False  # Whether it stands for other observations too.
 
     def deviation(self, spec: Spec, player: int, has_one_state: bool = False) -> Deviation:
         """It goes by the step only if nearly all episodes leave the policy just so."""
@@ -47,7 +46,6 @@ class _Departure(NamedTuple):
     turn: Turn
     step: int
     gain: float
-    usual: int
 
 
 class Departures:
@@ -87,9 +85,9 @@ class Departures:
                 is_paired = step < len(kept) and turn_key(kept[step].turn) == turn_key(turn)
                 weight = self.discount**step
                 later = gain / weight if is_paired and weight else np.nan
-                replaced = int(old) if chances[player][old] > SURE else _MIX
+                replaced = replaced_by(int(new), chances[player])
                 self._found[key_of(turn.observations[player]), replaced, int(new)].append(
-                    _Departure(turn, step + 1, later, int(old))
+                    _Departure(turn, step + 1, later)
                 )
 
     def situations(self) -> list[Situation]:
@@ -99,20 +97,21 @@ class Departures:
             groups[view if len(own) >= _LEAST_EPISODES else None, *actions] += own  # type: ignore[index]
         gains = [one.gain for own in groups.values() for one in own if not np.isnan(one.gain)]
         surprise = float(np.ptp(gains or [0]))  # What came in one may be waiting in the others.
-        found = [self._situation(own, key[2], surprise) for key, own in groups.items()]
+        found = [self._situation(own, *key[1:], surprise) for key, own in groups.items()]
         found = [own for own in found if not own.gain <= 0] or found
         return sorted(found, key=lambda own: -own.share * np.nan_to_num(own.gain, nan=1e-9))[
             :MOST_DEPARTURES
         ]
 
-    def _situation(self, group: list[_Departure], action: int, surprise: float) -> Situation:
+    def _situation(
+        self, group: list[_Departure], usual: int, action: int, surprise: float
+    ) -> Situation:
         gains = np.array([own.gain for own in group if not np.isnan(own.gain)])
         gain = margin = np.nan
         if len(gains) > 1:
             gain, margin = gains.mean(), float(half_width(gains, 1, surprise))
-        [(usual, _)], player = Counter(own.usual for own in group).most_common(1), self.player
-        turn, step, *_ = next(own for own in group if own.usual == usual)
-        is_example = len({(key_of(own.turn.observations[player]), own.usual) for own in group}) > 1
+        (turn, step, _), player = group[0], self.player
+        is_example = len({key_of(own.turn.observations[player]) for own in group}) > 1
         when = step if all(own.step == step for own in group) else None
         share = len(group) / self._episodes
         seen, shown = turn.observations[player], seen_by(turn, player)

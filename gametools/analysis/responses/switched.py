@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from gametools.analysis.gains.deviation import Deviation
+from gametools.analysis.gains.deviation import Deviation, replaced_by
 from gametools.analysis.gains.result import Exploitability
 from gametools.analysis.gains.tested import Tested, tested_gains
 from gametools.arrays import Bools, Floats, Ints
@@ -40,9 +40,7 @@ def gains_by_rollouts(sampler: RolloutSampler, value_range: ValueRange | None) -
         switches = Switches.of(player, found["key"].to_numpy(), table, by_situation=False)
         other = sampler.play(starts, samples, _TEST, switches=switches)
         key, action = int(found["key"].iloc[0]), int(found["action"].iloc[0])
-        chances = policy_at(sampler.policy, sampler.rules.world, np.array([key])).own[0, player]
-        chances[action] = -1
-        deviation = describe_deviation(sampler, switches, key, int(chances.argmax()), action)
+        deviation = describe_deviation(sampler, switches, key, action)
         beyond = unseen + sampler.unseen_return(other).mean()
         responses.append(Tested(player, other.returns[:, player], beyond, deviation))
     effort = {"steps": sampler.steps - spent, "cut": sampler.cut}
@@ -56,7 +54,7 @@ def gains_by_rollouts(sampler: RolloutSampler, value_range: ValueRange | None) -
 
 
 def describe_deviation(
-    sampler: RolloutSampler, switches: Switches, key: int, usual: int, action: int
+    sampler: RolloutSampler, switches: Switches, key: int, action: int
 ) -> Deviation:
     """A response's switch at one key, with the steps that the whole response saves."""
     spec, route, saved = sampler.spec, sampler.route, None
@@ -68,6 +66,8 @@ def describe_deviation(
             for own in (None, switches)
         )
         saved = float(before - after)
+    policy = policy_at(sampler.policy, sampler.rules.world, np.array([key]))
+    usual = replaced_by(action, policy.own[0, switches.player])
     state = sampler.rules.world.describe(key)
     return Deviation.of(spec, switches.player, usual, action, state, route.sure_step(key), saved)
 

@@ -53,7 +53,8 @@ class Subject:
 
     @property
     def one_state(self) -> bool:
-        return all(states == 1 for states in self.values("states"))
+        is_alone = all(own.only_play is not None for own in self.chosen)
+        return is_alone and all(states == 1 for states in self.values("states"))
 
     @property
     def is_game(self) -> bool:

@@ -25,6 +25,7 @@ from gametools.analysis.unavailable import Unavailable
 from gametools.games.spec import Spec
 from gametools.simulation.catalogue import changed_settings
 from gametools.simulation.recorders.patience import patience_of
+from gametools.simulation.recorders.timeline import SETTLED_SHARE
 from gametools.simulation.run import FINAL_EPISODES, Run, own_test_of
 from gametools.solvers.equilibrium import NashResult
 from gametools.solvers.nash import nash
@@ -46,6 +47,7 @@ class RunSummary(NamedTuple):
     steps: int
     converged_at: int | None
     unfinished: str  # Why play that stood still has not converged.
+    late_change: float | None  # If the policy did not settle: how far it moved near the end.
     decidable: bool  # Whether the history can tell when the equilibria settled.
     final_count: int  # Of the episodes or trials that the next three are means of.
     final_length: float
@@ -155,6 +157,7 @@ def _run_summary(run: Run, parts: Parts, place: int) -> RunSummary:
         steps=run.steps,
         converged_at=run.converged_at,
         unfinished=why_unfinished(run),
+        late_change=_late_change(run),
         decidable=bool(parts.convergence and parts.convergence.decidable),
         final_count=min(FINAL_EPISODES, len(run.scored.lengths)),
         final_length=run.final_length,
@@ -169,6 +172,14 @@ def _run_summary(run: Run, parts: Parts, place: int) -> RunSummary:
         gain_curve=gain_curve(run, solved) if solved and run.spec.zero_sum else None,
         average=_average(run, parts),
     )
+
+
+def _late_change(run: Run) -> float | None:
+    if run.converged_at is not None or own_test_of(run) != "" or why_unfinished(run):
+        return None
+    at, distances = run.records["checkpoints"], run.records["policy_distance"]
+    early = np.count_nonzero(at <= (1 - SETTLED_SHARE) * at[-1])
+    return float(distances[early - 1 :].max()) if early else None
 
 
 def _average(run: Run, parts: Parts) -> Regrets | None:

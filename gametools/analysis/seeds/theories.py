@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from gametools.analysis.mixed import DECIDED
 from gametools.analysis.seeds.play import SeedPlay
 from gametools.analysis.selection.basins import without_near_ties
-from gametools.analysis.selection.outcomes import DECIDED
 from gametools.arrays import Floats
 from gametools.errors import NoAnswerError
 from gametools.games.game import Game
@@ -106,7 +106,7 @@ class TheoryFit(Printed):
         """Which theory fits."""
         if not self.contested:
             which = "No state" if self.complete else "None of the busiest states"
-            return f"{which} has several pure equilibria by the rules, so nothing is selected."
+            return f"{which} has several pure equilibria by the true model, so nothing is selected."
         table, count = self.overall.rename(THEORIES), len(self.contested)
         where = f" in {'the ' * self.complete}{count} contested states" * (count > 1)
         where = where or " in one contested state" * (not self.complete)

@@ -123,7 +123,8 @@ def selection_of(
     about: dict[str, Any] = {
         "truth": truth,
         "judged_by": judged_by,
-        "basis": f"By {'sampled play' if evaluator.why_no_rules else 'the rules'} "
+        "has_other_states": not evaluator.has_one_state,
+        "basis": f"By {'sampled play' if evaluator.why_no_rules else 'the true model'} "
         f"at discount {case.spec.discount:.12g}",
         "detail": truth.own.note * (truth.own.kind == "sampled"),
         "waiting": or_why_not(lambda: _waiting(evaluator, truth.own)) or {},

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gametools.analysis.mixed import DECIDED as DECIDED
 from gametools.analysis.states.play import StagePlay
 from gametools.arrays import Array, Bools, Floats, Ints
 from gametools.games.joint_actions import marginal
@@ -16,8 +17,6 @@ from gametools.solvers.pure.coope import coope_masks
 from gametools.solvers.pure.pareto import pareto_masks
 from gametools.solvers.pure.tolerance import apply_exactly
 from gametools.solvers.selection.risk_dominance import risk_dominates
-
-DECIDED = 0.9  # A joint action this likely is the state's choice.
 
 
 class OutcomeWords(NamedTuple):
@@ -31,7 +30,7 @@ OUTCOMES = {
     "coope": OutcomeWords("CoopE", "a CoopE"),
     "mixes among CoopE": OutcomeWords("Mixes among CoopE", "a draw among CoopE"),
     "undominated": OutcomeWords(
-        "Other equilibrium", "an undominated equilibrium that is not a CoopE"
+        "Undominated equilibrium", "an undominated equilibrium that is not a CoopE"
     ),
     "dominated": OutcomeWords("Dominated equilibrium", "a dominated equilibrium"),
     "mixed equilibrium": OutcomeWords("Mixed equilibrium", "a mixed equilibrium"),

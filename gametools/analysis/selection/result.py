@@ -57,6 +57,7 @@ class SelectionAnalysis(Printed):
         basis, detail: The same as the opening of a sentence, and any more that is to be said of it.
         cut: The step up to which episodes were followed for their shares, if they went on.
         waiting: By state, the players who do not act there.
+        has_other_states: Whether the scenario has several states, though `games` may hold one.
     """
 
     games: StageGames
@@ -71,6 +72,7 @@ class SelectionAnalysis(Printed):
     detail: str = ""
     cut: int | None = None
     waiting: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    has_other_states: bool = False
 
     @property
     def note(self) -> str:
@@ -165,7 +167,8 @@ class SelectionAnalysis(Printed):
         visited = self.states[_SAID].assign(weight=self.weights).query("weight > 0")
         ranked = visited["weight"].round(9).sort_values(ascending=False, kind="stable").index
         dominated = ranked[visited.loc[ranked, "outcome"] == "dominated"]
-        only_play = self.chances(np.array([0]))[0] if len(self.games) == 1 else None
+        has_one_state = len(self.games) == 1 and not self.has_other_states
+        only_play = self.chances(np.array([0]))[0] if has_one_state else None
         better = self._better(dominated[0]) if len(dominated) else None
         if only_play is not None and visited["outcome"].iloc[0] == "no equilibrium":
             better = found if (found := self._better(visited.index[0])).actions else None
@@ -177,6 +180,7 @@ class SelectionAnalysis(Printed):
             basis=self.basis,
             weighting=self.weighting,
             covered=self.covered,
+            is_sample=self.judged_by == "play" and not has_one_state,
             cut=self.cut,
             only_play=only_play,
             players=self.games.players,

@@ -54,6 +54,7 @@ class Chosen(NamedTuple):
     basis: str  # The opening of a verdict, which says what it rests on.
     weighting: str
     covered: float
+    is_sample: bool  # Whether its states were drawn from play, and stand for the rest.
     cut: int | None  # If episodes were followed for only so many steps.
     only_play: Floats | None  # If there is one state, the chance of each joint action there.
     players: Sequence[str]
@@ -76,6 +77,10 @@ def pooled(seeds: Sequence[Chosen]) -> pd.DataFrame:
     return table.assign(weight=table["weight"] / len(seeds))
 
 
+def other_seeds(count: int) -> str:
+    return f"the other {counted(count, 'seed').removeprefix('1 ')}"
+
+
 def share_of(visited: pd.DataFrame, rows: pd.Series) -> float:
     """The weight of the marked rows."""
     return min(1.0, round(float(visited["weight"][rows].sum()), 12))
@@ -88,6 +93,8 @@ def is_rough(visited: pd.DataFrame) -> bool:
 
 def steps_of(seeds: Sequence[Chosen]) -> str:
     """What the shares are of: "steps", or "the steps analysed" if some states were left out."""
+    if seeds[0].is_sample:
+        return "the steps sampled"
     whole = WEIGHTS[seeds[0].weighting]
     is_part = fmean(own.covered for own in seeds) < 1 - _NOTABLE_SHARE
     return f"the {whole} analysed" if is_part and whole == "steps" else whole
@@ -122,6 +129,9 @@ def played_text(seeds: Sequence[Chosen]) -> Iterator[str]:
             parts.append(f"{seeds_that(others, len(seeds), 'play', first=False)} otherwise")
         where = f'{"At" if is_all else "In one of the busiest states,"} "{printable(name, 80)}"'
         sentences.append(f"{where}, {and_list(parts)}.")
+        if absent := len(seeds) - holders[name]:
+            how = "play never goes there" if is_all else "that state is not among the busiest"
+            sentences.append(f"In {other_seeds(absent)}, {how}.")
     visited = pooled(seeds)
     if not is_all and (share := share_of(visited, visited["actions"] == "")) >= _NOTABLE_SHARE:
         sentences.append(
@@ -257,7 +267,7 @@ def _roughly(visited: pd.DataFrame, seeds: Sequence[Chosen]) -> str:
 
 
 def _limits(seeds: Sequence[Chosen]) -> str:
-    text = ""
+    text = f" The sample has {counted(len(seeds[0].visited), 'state')}." * seeds[0].is_sample
     if (covered := fmean(own.covered for own in seeds)) < 1 - _NOTABLE_SHARE:
         whole = WEIGHTS[seeds[0].weighting]
         share = percent_text(covered)

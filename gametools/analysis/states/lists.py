@@ -88,7 +88,7 @@ def list_states(
     if order is not None and order not in ORDERS:
         raise unknown("order", order, ORDERS)
     if order == "path" and not has_rules:
-        raise InputError("The greedy path needs the scenario's rules, which are not at hand.")
+        raise InputError("The greedy path needs the scenario's model, which is not at hand.")
     counts = count_equilibria(games, tol)
     visits = np.zeros(len(games)) if games.state_visits is None else games.state_visits
     lists = StateLists()

@@ -44,11 +44,10 @@ def measure_curve(measure: str, runs: Run | Sequence[Run], *, axes: Axes | None 
         )
     spec = runs[0].spec
     apart = not spec.shared_reward and 1 < len(spec.players) <= _MOST_PLAYERS
-    each = "trial" if spec.trial_every else "episode"
     return learning_curves(
         [learning_curve(run) for run in runs],
         measure,
-        label=f"{'Steps' if measure == 'lengths' else 'Return'} in each {each}",
+        label=f"{'Steps' if measure == 'lengths' else 'Return'} in each episode",
         players=spec.players if apart else None,
         axes=axes,
     )

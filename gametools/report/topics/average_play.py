@@ -12,8 +12,11 @@ _MOST_ROWS = 20
 def section(subject: Subject) -> Section:
     introduction = (
         "A policy can cycle for ever while the frequencies of its actions settle. Average play is "
-        "those frequencies over all of training, exploration included. It is judged by the rules."
+        "those frequencies over all of training, exploration included. It is judged by the model."
     )
+    introduction += (
+        " The table is of the stage games, so it shows no equilibrium of the whole game."
+    ) * (not subject.one_state)
     seeds = list(known(subject).items()) if any(findings(subject)) else []
     rows = [
         {"Seed": str(seed), "Is near": own.equilibrium or "none"}

@@ -19,7 +19,7 @@ def section(subject: Subject) -> Section:
     if not (forced := deviations(subject)):
         return Section(TITLE, "", [])
     introduction = (
-        "By the rules, from the likeliest ending. The first player is forced once to take the "
+        "By the true model, from the likeliest ending. The first player is forced once to take the "
         "other action that pays them most at once, and then everyone follows the policy again."
     )
     return Section(TITLE, introduction, [*_charts(subject.runs[0].spec, forced), _seeds(subject)])

@@ -15,7 +15,7 @@ _MOST_ROWS = 20
 def section(subject: Subject) -> Section:
     introduction = (
         "In a stationary equilibrium, no player can gain from any state by changing their own "
-        "policy. These were computed from the rules by a short search, so there may be others, "
+        "policy. These were computed from the model by a short search, so there may be others, "
         "and some may be more like the policy. Values are discounted returns from the start."
     )
     if len(subject) > 1 and (found := subject.equilibria):

@@ -44,7 +44,7 @@ def tiles(subject: Subject) -> Iterator[Tile]:
     if spec.success or spec.failure:
         lengths = [own.usual.length for own in subject.finals] or [r.final_length for r in runs]
         length = rounded_text(fmean(lengths))
-        yield Tile(length, f"steps in {'a trial' if spec.trial_every else 'an episode'} at the end")
+        yield Tile(length, "steps in an episode at the end")
     elif gain_curves(subject) is not None:
         yield Tile(rounded_text(final_gain(subject)), "is a player's mean gain from deviating")
     elif not spec.zero_sum:
@@ -79,15 +79,15 @@ def charts(subject: Subject) -> Iterator[Chart]:
     """The charts of learning. The first is also saved as the learning curve."""
     runs = subject.runs
     spec, curves = runs[0].spec, [run.curve for run in runs]
-    each = "trial" if spec.trial_every else "episode"
+    each = "evaluation episode" if spec.trial_every else "episode"
     if spec.zero_sum:
         yield from _zero_sum_charts(subject)
     if end := spec.success or spec.failure:
         better = "Lower" if spec.success else "Higher"
         caption = f"{better} is better. The limit is {counted(spec.max_steps, 'step')}."
         title = f"Steps to {end}" if spec.success else f"Steps without a {end}"
-        yield Chart(title, caption, learning_curves(curves, label=f"Steps in each {each}"))
-        figure = learning_curves(curves, "end_rates", label=f"Share of {each}s")
+        yield Chart(title, caption, learning_curves(curves, label="Steps in each episode"))
+        figure = learning_curves(curves, "end_rates", label="Share of episodes")
         yield Chart(f"{sentence(end)} rate", f"The share of {each}s that ended this way.", figure)
     apart = paid_apart(spec)
     figure = learning_curves(curves, "returns", players=spec.players if apart else None)
@@ -109,7 +109,7 @@ def _zero_sum_charts(subject: Subject) -> Iterator[Chart]:
         yield from convergence.charts(subject, [_RESIDUAL])
         return
     caption = (
-        "What a player would gain, by the rules, from the best response to the other's policy: the "
+        "What a player would gain, by the model, from the best response to the other's policy: the "
         "mean over the players, in discounted return. Lower is better, and 0 is an equilibrium."
     )
     caption = f"Returns cannot show learning in a zero-sum game. {caption}"

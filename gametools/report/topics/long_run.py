@@ -15,7 +15,7 @@ def section(subject: Subject) -> Section:
     if not (found := summaries(subject)):
         return Section(TITLE, "", [])
     introduction = (
-        "Where the final policy ends up if it plays for ever, with no exploration, by the rules."
+        "Where the final policy ends up if it plays for ever, with no exploration, by the model."
     )
     rows = [
         row

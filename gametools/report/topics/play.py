@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from gametools.analysis.findings.play import TITLE
+from gametools.analysis.mixed import DECIDED
 from gametools.analysis.seeds.subject import Subject
-from gametools.analysis.selection.outcomes import DECIDED, OUTCOMES
+from gametools.analysis.selection.outcomes import OUTCOMES
 from gametools.analysis.selection.words import mix_text
 from gametools.report.layout import Section, Table
 from gametools.text.numbers import percent_text

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from gametools.analysis.findings.selection import TITLE
+from gametools.analysis.mixed import DECIDED
 from gametools.analysis.seeds.subject import Subject
-from gametools.analysis.selection.outcomes import DECIDED, OUTCOMES
+from gametools.analysis.selection.outcomes import OUTCOMES
 from gametools.analysis.unavailable import Unavailable
 from gametools.report.figures.equilibria import basin_bars
 from gametools.report.figures.rows import share_bars
@@ -29,7 +30,7 @@ _MEASURES = (
     Measures(
         "Do they land on an equilibrium of the learned table?",
         "This reads the table as it was at each checkpoint, so it can differ from a verdict by the "
-        "rules. To miscoordinate is for everyone to play their part of some pure equilibrium, yet "
+        "model. To miscoordinate is for everyone to play their part of some pure equilibrium, yet "
         "not of the same one. A team that mixes on purpose does so too.",
         {"on_equilibrium": "On one", "miscoordination": "Miscoordinated"},
         "Chance",

@@ -3,9 +3,9 @@
 import shlex
 from typing import Any
 
+from gametools.analysis.mixed import DECIDED
 from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.seeds.summary import Summary
-from gametools.analysis.selection.outcomes import DECIDED
 from gametools.games.game import Game
 from gametools.report.layout import Note, Section, Table, Widget
 from gametools.text.words import printable

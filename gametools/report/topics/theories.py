@@ -27,7 +27,7 @@ def section(subject: Subject) -> Section:
     introduction = "A state is contested if its true game has several pure equilibria. "
     if not subject.one_state:
         introduction += (
-            "That game counts best play afterwards where the rules give it, and is otherwise the "
+            "That game counts best play afterwards where the model gives it, and is otherwise the "
             "mean of the seeds' own. "
         )
     introduction += _STORIES

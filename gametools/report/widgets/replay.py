@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gametools.analysis.selection.outcomes import DECIDED
+from gametools.analysis.mixed import DECIDED
 from gametools.errors import InputError
 from gametools.games.bounds import point_text
 from gametools.games.spec import Spec
@@ -110,7 +110,7 @@ def _pictured(scenario: object, steps: list[Step], states: Sequence[object]) -> 
 def _outcome(spec: Spec, path: GreedyPath, steps: list[Step]) -> str:
     """How the episode ended. Its last step gets that as an event, if it has none of its own."""
     length, last = len(path.moments), steps[-1]
-    ending = "The episode is cut off"
+    ending = "The episode is truncated"
     if path.ended:
         ending = sentence(spec.success or spec.failure or "the episode ends")
     elif spec.failure:

@@ -1,5 +1,10 @@
 """The words for each measure of a study. A user's own measure keeps the name that they gave it."""
 
+# Did it learn, how fast, what does it play, is that an equilibrium, and was there a better one?
+HEADLINES = (
+    *("final_return", "final_end_rate", "converged_at", "choice", "outcome"),
+    *("exploitability", "exploitability_lower", "chose_dominated"),
+)
 MEASURES = {
     "final_return": "Mean return at the end",
     "final_length": "Steps in an episode at the end",
@@ -23,7 +28,7 @@ MEASURES = {
     "discount": "Discount",
     "judged_by": "What the verdicts rest on",
     "misjudged": "Share of final play that the learned table misjudges",
-    "exploitability": "Whether a player gains by changing a whole policy alone",
+    "exploitability": "Is the whole policy an equilibrium?",
     "covered": "Share of final play that was analysed",
     "chose_nash": "Share of final play on a pure Nash equilibrium",
     "chose_coope": "Share of final play on a CoopE",

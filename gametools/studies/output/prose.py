@@ -9,7 +9,7 @@ from gametools.analysis.selection.outcomes import OUTCOMES
 from gametools.intervals import CONFIDENCE, FEW_SEEDS, Estimate
 from gametools.studies.contests import Contest, Entrant, StudyResults
 from gametools.studies.entries import settings_text
-from gametools.studies.output.measures import MEASURES
+from gametools.studies.output.measures import HEADLINES, MEASURES
 from gametools.studies.output.rows import TidyRow, diagnostics
 from gametools.text.numbers import rounded_text
 from gametools.text.tables import TextTable
@@ -43,8 +43,9 @@ def method(comparison: StudyResults) -> str:
     return text + (f", which are too narrow with fewer than {FEW_SEEDS} seeds." if few else ".")
 
 
-def contest_text(contest: Contest) -> ContestText:
-    tables = [_scores(contest), *_narrow(_duels(contest)), *_narrow(_diagnostics(contest))]
+def contest_text(contest: Contest, whole: bool = False) -> ContestText:
+    """Unless `whole`, it has only the main diagnostics, and the user's own measures."""
+    tables = [_scores(contest), *_narrow(_duels(contest)), *_narrow(_diagnostics(contest, whole))]
     title = f"{contest.scenario}, {contest.length:,} {contest.unit}"
     return ContestText(
         title, list(findings(contest)), [table for table in tables if len(table.rows) > 1]
@@ -135,7 +136,7 @@ def _duels(contest: Contest) -> TextTable:
     return TextTable.of([["", *names], *rows], caption=caption)
 
 
-def _diagnostics(contest: Contest) -> TextTable:
+def _diagnostics(contest: Contest, whole: bool) -> TextTable:
     columns = [
         {row["measure"]: _typical(row, len(one.results)) for row in diagnostics(contest, one)}
         for one in contest.entrants
@@ -145,14 +146,19 @@ def _diagnostics(contest: Contest) -> TextTable:
         measures.pop("policy_settled_at", None)
     if all(column.get("tol", "0") == "0" for column in columns):
         measures.pop("tol", None)
+    main = [*HEADLINES, contest.score.name, *(name for name in measures if name not in MEASURES)]
+    main.insert(1, "final_length" * bool(contest.success or contest.failure))
+    shown = [
+        name for name in dict.fromkeys([*main, *(measures if whole else ())]) if name in measures
+    ]
     rows = [
-        [MEASURES.get(name, name), *(column.get(name, "") for column in columns)]
-        for name in measures
+        [MEASURES.get(name, name), *(column.get(name, "") for column in columns)] for name in shown
     ]
     headings = ["", *(entrant.learner for entrant in contest.entrants)]
-    return TextTable.of(
-        [headings, *rows], caption="Diagnostics: medians over the seeds, or the commonest answer."
-    )
+    caption = "Diagnostics: medians over the seeds, or the commonest answer."
+    if len(shown) < len(measures):
+        caption += ' The rest are in the table "diagnostics", its CSV file and the report.'
+    return TextTable.of([headings, *rows], caption=caption)
 
 
 def _narrow(table: TextTable) -> Iterator[TextTable]:

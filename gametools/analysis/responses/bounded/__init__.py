@@ -132,7 +132,5 @@ def _deviation(sampler: RolloutSampler, search: BoundedSearch) -> Deviation | No
     if not len(leaving := np.flatnonzero(changed.sum(axis=1) >= changed.sum(axis=1).max() / 2)):
         return None
     first = leaving[0]
-    usual = int(changed[first].argmax())
-    return describe_deviation(
-        sampler, switches, int(route.keys[met[first]]), usual, replies[first, usual]
-    )
+    action = replies[first, changed[first].argmax()]
+    return describe_deviation(sampler, switches, int(route.keys[met[first]]), action)
