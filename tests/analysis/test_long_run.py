@@ -145,5 +145,5 @@ def test_taking_ones_turn_is_no_answer():
 def test_play_is_not_said_to_be_back_before_it_could_leave():
     kept = gt.long_run(DILEMMA, [WIN_STAY, WIN_STAY])
     assert "back" not in repr(kept.deviation(steps=1))
-    assert "Play is not back by step 2." in " ".join(repr(kept.deviation(steps=2)).split())
+    assert "Play is not back 1 step later." in " ".join(repr(kept.deviation(steps=2)).split())
     assert kept.deviation(steps=3).back_at == 3  # After (D, C) and (D, D).

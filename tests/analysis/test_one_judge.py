@@ -342,7 +342,9 @@ def test_the_commands_agree_on_ones_own_scenario(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(MINE)
     run = "run", "mine.py:Dilemma", "--learner", "mine.py:Kind", "--episodes", "5", "--out", "run"
-    assert "a gain of 4 on a value of 6" in said(*run) and "a gain of 4" in said(*run, "--force")
-    assert "a gain of 4 on a value of 6" in said("report", "run")
+    assert "is 6, and deviating alone would add 4" in said(*run) and "would add 4" in said(
+        *run, "--force"
+    )
+    assert "is 6, and deviating alone would add 4" in said("report", "run")
     assert "By the true model" in said("inspect", "run")
-    assert "a gain of 4" in said("audit", "mine.py:Dilemma", "run")
+    assert "would add 4" in said("audit", "mine.py:Dilemma", "run")

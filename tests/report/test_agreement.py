@@ -52,11 +52,11 @@ def curve(chart):
 @pytest.mark.parametrize(
     ("policy", "off_course", "sentence", "entry"),
     [
-        (WIN_STAY, [0, 1, 1, 0], "Play is back on course at step 3.", 3),
-        (GRIM, [0, 1, 0, 0], "Play is back on course at step 2.", 2),
+        (WIN_STAY, [0, 1, 1, 0], "Play is back on course 2 steps later.", 3),
+        (GRIM, [0, 1, 0, 0], "Play is back on course 1 step later.", 2),
         # Their means over the cycle hide that one has left it, and that the other has not.
-        (TIT_FOR_TAT, [0, 1, 1, 1], "Play is not back by step 20.", "not by 20"),
-        (IN_TURNS, [0, 1, 0, 0], "Play is back on course at step 2.", 2),
+        (TIT_FOR_TAT, [0, 1, 1, 1], "Play is not back 19 steps later.", "not by 20"),
+        (IN_TURNS, [0, 1, 0, 0], "Play is back on course 1 step later.", 2),
     ],
 )
 def test_what_follows_a_deviation(policy, off_course, sentence, entry):

@@ -70,7 +70,9 @@ def test_seeds_are_counted_by_what_they_settled_on():
     said = text(digests_of([playing(run, seed, int(seed < 3)) for seed in range(4)]))
     assert "3 of 4 seeds play (Hare, Hare), worth 2 to each player. 1 plays (Stag, Stag)," in said
     assert "(Hare, Hare) is a dominated equilibrium. (Stag, Stag) is a CoopE." in said
-    assert "is worth 4 to each player, against 2 for (Hare, Hare). 1 of 4 seeds reached it" in said
+    assert (
+        "is worth 4 to each player, against 2 for (Hare, Hare). 1 of 4 seeds did that well" in said
+    )
     # Six of twelve mixed teams earn 200, and six 150. Alone, three seeds earn 200 and one 400.
     assert "earn 175 an episode, against 250 for unmixed teams in that test. The seeds'" in said
     assert "At discount 0, in all 4 seeds play is proved to be a Nash equilibrium" in said
@@ -80,7 +82,9 @@ def test_an_exploitable_policy_is_reported_with_its_gain():
     run = trained("stag-hunt", "independent-q", 0, episodes=10)
     stag_against_hare = replace(playing(run, 0, 0), policy=np.eye(2)[None])
     said = text(digests_of(stag_against_hare))
-    assert "gain of 2 on a value of 0 alone. To gain, Row plays Hare in place of Stag." in said
+    assert (
+        "is 0, and deviating alone would add 2. To gain, Row plays Hare in place of Stag." in said
+    )
     assert "The team plays (Stag, Hare), worth (0, 3)." in said
 
 
@@ -138,7 +142,7 @@ def test_seeds_that_never_converged_are_counted():
     run = small_pursuit()
     times = [20, None, 40]
     said = text(digests_of([replace(run, seed=k, converged_at=t) for k, t in enumerate(times)]))
-    assert "2 of 3 seeds converged after 20 to 40 episodes (median of all seeds 40)." in said
+    assert "2 of 3 seeds converged after 20 to 40 episodes (median of all seeds 40)" in said
 
 
 def test_only_a_run_that_learned_nothing_is_said_to():
@@ -212,3 +216,15 @@ def test_a_better_equilibrium_is_named_even_if_play_is_none():
     run = trained("climbing", "independent-q", episodes=2)
     said = text(digests_of(replace(run, policy=np.eye(3)[[[2, 2]]])))
     assert "The equilibrium (A, A) is worth 11 to each player, against 5 for (C, C)." in said
+
+
+def test_a_chance_that_has_all_but_died_out_shows_in_no_figure():
+    run = trained("stag-hunt", "independent-q", 0, episodes=10)
+    said = text(digests_of(replace(run, policy=np.array([[[1e-300, 1], [1, 1e-300]]]))))
+    assert "worth (3, 0)" in said and "Column's value is 0," in said and "e-" not in said
+
+
+def test_a_seed_on_an_equally_good_equilibrium_did_as_well():
+    run = trained("penalty", "independent-q", episodes=2)
+    runs = [replace(run, seed=k, policy=np.eye(3)[[[k, k]]]) for k in range(3)]
+    assert "against 2 for (B, B). 2 of 3 seeds did that well." in text(digests_of(runs))

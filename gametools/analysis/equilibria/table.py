@@ -22,7 +22,7 @@ from gametools.text.words import printable
 
 SAME_VALUE = 1e-6
 MOST_ROWS = 20
-_ENDS = {0.0: "none", 1.0: "any"}
+_ENDS = {0.0: "0%", 1.0: "any"}
 
 
 class Sketch(NamedTuple):

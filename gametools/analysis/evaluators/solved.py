@@ -132,7 +132,7 @@ class SolvedEvaluator(Evaluator):
             discount=model.discount,
             lower=least,
             upper=most,
-            value=beyond_rounding(model.start @ play.values, model.start @ play.sizes),
+            value=beyond_rounding(model.start @ play.values, model.start @ play.sizes + least),
             negligible=play.negligible,
             deviation=self._deviation(leading_player(least, play.negligible))
             if least.any()

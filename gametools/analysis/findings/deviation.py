@@ -17,10 +17,13 @@ def deviations(subject: Subject) -> list[Deviation]:
 
 
 def findings(subject: Subject) -> Iterator[str]:
-    if not (forced := deviations(subject)):
-        return
-    yield deviations_text(forced)
-    found = summaries(subject)
+    forced, found = deviations(subject), summaries(subject)
+    if not any(own.gain or own.gain_now or own.is_answered for own in forced) and not any(
+        own.regret for own in found
+    ):
+        return  # As in an absorbing state, where no action matters.
+    if forced:
+        yield deviations_text(forced)
     if tempted := sum(own.regret > 0 for own in found):
         yield (
             f"Where play ends up, one well-chosen deviation pays{in_seeds(tempted, len(found))}. "

@@ -44,8 +44,7 @@ def findings(subject: Subject) -> Iterator[str]:
         rate = percent_text(fmean(run.final_end_rate for run in runs))
         yield (
             f"Nothing was learned: {rate} of the last {scored(runs[0])} ended in {spec.success}. "
-            "Returns were no better than at the start. The equilibria below are those of an "
-            "untrained table."
+            "Returns were no better than at the start."
         )
     elif (gains := gain_curves(subject)) is not None:
         yield _gain_finding(subject, gains)
@@ -98,7 +97,8 @@ def _convergence(subject: Subject) -> str:
     sentences, who = [], some_seeds(len(times), len(subject))
     changes = [run.late_change for run in subject.runs if run.late_change is not None]
     if times:
-        sentences.append(f"{who} converged {after(times, len(subject), spec.unit)}.")
+        meaning = "" if subject.runs[0].own_test else ", in that the policy stopped changing"
+        sentences.append(f"{who} converged {after(times, len(subject), spec.unit)}{meaning}.")
     if changes:
         sentences.append(
             f"the policy was still changing{in_seeds(len(changes), len(subject))}: it moved by "

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from gametools.analysis.findings.learning import learned_nothing
 from gametools.analysis.mixed import mixed_data
 from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.selection.words import better_text, steps_of
@@ -28,7 +29,7 @@ _OPENINGS = {
 def findings(subject: Subject) -> Iterator[str]:
     if not subject.first.spec:
         yield from table_findings(subject)
-    elif not subject.chosen or subject.is_rough:
+    elif not subject.chosen or subject.is_rough or learned_nothing(subject):
         return
     elif subject.one_state:
         yield from better_text(subject.chosen) if subject.runs else ()

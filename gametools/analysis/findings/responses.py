@@ -20,8 +20,7 @@ def findings(subject: Subject) -> Iterator[str]:
         return  # An exact verdict names its switch itself.
     name = gains.players[leading_player(gains.lower, gains.negligible)]
     if situations is not None and len(rows := situations[situations["player"] == name]):
-        row = rows.iloc[0]
-        yield f"The best found for {printable(name)} is {row['response']}. {_switch(row)}"
+        yield from _switch(printable(name), rows.iloc[0])
     for player in np.flatnonzero(~np.isnan(measured.given)).tolist():
         gain = with_margin(measured.given[player], measured.given_margin[player])
         yield f"The response given for {printable(gains.players[player])} gains {gain}."
@@ -35,11 +34,10 @@ def findings(subject: Subject) -> Iterator[str]:
         )
 
 
-def _switch(row: pd.Series) -> str:
+def _switch(name: str, row: pd.Series) -> Iterator[str]:
     """The verdict has just named it."""
     which = "such a switch" if row["is_example"] else "that switch"
-    often = f" in {percent_text(row['share'])} of episodes" if row["share"] >= 0 else ""
-    text = f"It first leaves their policy by {which}{often}"
-    if np.isnan(row["gain"]):
-        return f"{text}."
-    return f"{text}, and from there it gains {with_margin(row['gain'], row['margin'])}."
+    if row["share"] >= 0:
+        text = f"In {percent_text(row['share'])} of episodes, {which} is {name}'s first deviation."
+        gain = f" From there on, {name} gains {with_margin(row['gain'], row['margin'])}."
+        yield text + gain * (not np.isnan(row["gain"]))

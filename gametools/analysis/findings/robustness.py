@@ -49,22 +49,26 @@ def findings(subject: Subject) -> Iterator[str]:
         unknown = percent_text(found["cross_play_unknown"])
         guesses = f"{unknown} of their moves are guesses, in states that they hardly met"
         causes = {
-            "none": "So the seeds can swap partners",
-            "shared draw": "A seed's own players lose as much without the draw that they share",
-            "clash": "The seeds' choices clash",
-            "memorised": f"{guesses}. That shows memorised routes, not clashing equilibria",
-            "both": f"{guesses}. So clashing choices are only part of the cause",
+            "none": "",
+            "shared draw": "A seed's own players lose as much without the draw that they share.",
+            "clash": "The seeds' choices clash.",
+            "memorised": f"{guesses}. That shows memorised routes, not clashing equilibria.",
+            "both": f"{guesses}. So clashing choices are only part of the cause.",
         }
         result = _result(
             subject.runs[0].spec, mixed, own, subject, "for unmixed teams in that test"
         )
-        yield f"Teams mixed from two seeds {result}. {causes[cross.cause]}."
+        yield f"Teams mixed from two seeds {result}. {causes[cross.cause]}".rstrip()
 
 
 def _play_alike(subject: Subject) -> bool:
-    """Seeds that take one joint action in the one state are sure to fit together."""
-    chosen = set(subject.visited["actions"]) if subject.chosen else set()
-    return subject.one_state and len(chosen) == 1 and "" not in chosen
+    """Seeds that take the same joint action wherever play goes are sure to fit together."""
+    return bool(subject.chosen) and all(
+        own.busiest == subject.chosen[0].busiest
+        and len(own.busiest) == len(own.visited)
+        and all(own.busiest.values())
+        for own in subject.chosen
+    )
 
 
 def slips(subject: Subject) -> list[tuple[EpisodeMeans, EpisodeMeans]]:

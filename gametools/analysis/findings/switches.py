@@ -63,4 +63,6 @@ def some_states(states: pd.DataFrame, rows: pd.DataFrame) -> str:
 
 def state_name(row: pd.Series) -> str:
     is_short = len(row["name"]) <= _LONGEST_NAME
-    return f'"{printable(row["name"], _LONGEST_NAME)}"' if is_short else f"state {row['state']}"
+    return (
+        f'state "{printable(row["name"], _LONGEST_NAME)}"' if is_short else f"state {row['state']}"
+    )

@@ -31,7 +31,7 @@ QUESTIONS: dict[str, list[ModuleType]] = {
     "Did it learn?": [learning, average_play],
     "What does it play?": [play, long_run],
     "Is that an equilibrium?": [exploitability, selection],
-    "Was there a better one?": [equilibria, multiplicity, theories],
+    "Was there another, or a better one?": [equilibria, multiplicity, theories],
     "How fragile is it?": [deviation, robustness],
 }
 
@@ -48,7 +48,9 @@ def topics_of(subject: Subject) -> list[ModuleType]:
     if subject.runs:
         return [topic for topics in QUESTIONS.values() for topic in topics]
     if subject.first.switches is not None:
-        return [exploitability, responses, switches, selection, beliefs]
+        # Between rivals there is nothing to select, and `switches` says where a player gains.
+        is_rivalry = subject.first.spec and subject.first.spec.zero_sum and not subject.one_state
+        return [exploitability, responses, switches, *[selection] * (not is_rivalry), beliefs]
     if subject.is_game:  # It has no rules to exploit.
         return [one_game, selection]
     return [multiplicity, selection, exploitability]

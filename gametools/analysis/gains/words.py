@@ -59,7 +59,7 @@ def _setting(found: Sequence[Gains]) -> str:
 
 def _equilibrium(group: dict[Any, Gains]) -> str:
     kind = "correlated" if any(own.correlated for own in group.values()) else "Nash"
-    return f"play is proved to be a {kind} equilibrium from the start."
+    return f"play is proved to be a {kind} equilibrium from the initial state."
 
 
 def _negligible(group: dict[Any, Gains]) -> str:
@@ -81,11 +81,14 @@ def _exploitable(group: dict[Any, Gains]) -> str:
     player = int(clear(found).argmax())
     name, gain, value = found.players[player], found.lower[player], found.value[player]
     floor = "at least " * bool(found.upper[player] > gain * 1.001)
-    size = f"a gain of {floor}{rounded_text(gain)} on a value of {rounded_text(value)}"
+    size = f"{floor}{rounded_text(gain)}"
     size += f" ({percent_text(gain / abs(value))})" if abs(value) >= gain else ""
-    sight = ", seeing the whole state as the team does not," * found.hidden_state
+    sight = " That player is taken to see the whole state." * found.hidden_state
     where = f"in seed {seed}, " * (len(group) > 1)
-    text = f"play is no equilibrium: {where}{printable(name)}{sight} can make {size} alone."
+    text = (
+        f"play is no equilibrium: {where}{printable(name)}'s value is {rounded_text(value)}, and "
+        f"deviating alone would add {size}.{sight}"
+    )
     if found.deviation and found.deviation.player == name:
         # The switch that is named need not pay without the others.
         more = ", and may switch elsewhere too" * (found.deviation.state is not None)

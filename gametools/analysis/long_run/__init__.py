@@ -28,7 +28,7 @@ from gametools.solvers.markov.chains import LimitShares, limit_shares
 from gametools.solvers.markov.policy_evaluation import markov_chain
 from gametools.solvers.markov.solved_play import SolvedPlay
 from gametools.text.numbers import percent_text
-from gametools.text.phrases import to_each
+from gametools.text.phrases import and_list, to_each
 from gametools.text.tables import Printed, TextPart, text_table
 from gametools.text.words import counted, printable
 
@@ -160,18 +160,22 @@ class LongRun(Printed):
         count, joint = len(self.states), self._play.joint[self.states]
         name = printable(self.model.name(self.states[0]), 60)
         course = f"wanders among {counted(count, 'state')}" if count > 1 else f'stays at "{name}"'
-        if (
-            self.is_cycle
-            and count <= _NAMED_STEPS
-            and (joint.reshape(count, -1).max(1) >= DECIDED).all()
-        ):
-            plays = [f"({printable(own, 60)})" for own in self.to_pandas()["plays"]]
-            plays = min(plays[k:] + plays[:k] for k in range(count))  # Wherever it is entered.
-            course = f"repeats {' then '.join(plays)}" if count > 1 else f"stays at {plays[0]}"
-            if count > 1 == len(set(plays)):
-                course = f"goes round a cycle of {count} states, always playing {plays[0]}"
-        elif self.is_cycle and count > 1:
+        if self.is_cycle and count > 1:
             course = f"goes round a cycle of {count:,} states"
+        if count <= _NAMED_STEPS and (joint.reshape(count, -1).max(1) >= DECIDED).all():
+            plays = [f"({printable(own, 60)})" for own in self.to_pandas()["plays"]]
+            if count == 1 and plays[0][1:-1] in name:  # As where the state is the last move.
+                course = f"stays at {plays[0]}"
+            elif len(set(plays)) == 1:
+                course += f", always playing {plays[0]}"
+            elif self.is_cycle:
+                plays = min(plays[k:] + plays[:k] for k in range(count))  # Wherever it is entered.
+                course = f"repeats {' then '.join(plays)}"
+            else:
+                pairs = zip(plays, self.names, strict=True)
+                course += ", playing " + and_list(
+                    [f'{a} at "{printable(b, 60)}"' for a, b in pairs]
+                )
         return Ending(chance, course, tuple(self.rewards.tolist()))
 
     def printed(self) -> list[TextPart]:

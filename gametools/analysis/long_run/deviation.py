@@ -20,7 +20,7 @@ from gametools.solvers.negligible import ROUNDING
 from gametools.text.numbers import rounded_text
 from gametools.text.phrases import in_seeds
 from gametools.text.tables import Printed, TextPart, text_table
-from gametools.text.words import printable
+from gametools.text.words import counted, printable
 
 _SAME_CHANCE = 1e-9
 _MOST_STEPS_SHOWN = 6
@@ -76,10 +76,9 @@ def deviations_text(found: Sequence[Deviation]) -> str:
     """What one forced deviation gains, and what follows, in one seed or in several."""
     first, seeds = found[0], len(found)
     now, in_all = fmean(own.gain_now for own in found), fmean(own.gain for own in found)
-    mean = " on average" * (seeds > 1)
     sentences = [
-        f"Forced to deviate at step 1, {printable(first.players[first.player])} {_signed(now)} in "
-        f"that step{mean}.",
+        f"Forced to deviate once where play ends up, {printable(first.players[first.player])} "
+        f"{_signed(now)} in that step on average.",
         f"With the later steps counted, that player {_signed(in_all)}.",
     ]
     if (others := len(first.players) - 1) and not (
@@ -90,10 +89,13 @@ def deviations_text(found: Sequence[Deviation]) -> str:
         who = "The other player" if others == 1 else "Another player"
         sentences.append(f"{who} changes their next move{in_seeds(answered, seeds)}.")
     if times := [own.back_at for own in found if own.back_at]:
-        when = f"at step {times[0]}" if len(set(times)) == 1 else f"by step {max(times)}"
+        later = counted(max(times) - 1, "step")
+        when = f"{later} later" if len(set(times)) == 1 else f"within {later}"
         sentences.append(f"Play is back on course {when}{in_seeds(len(times), seeds)}.")
     if (lost := seeds - len(times)) and (last := len(first.away) - 1) > 1:
-        sentences.append(f"Play is not back by step {last:,}{in_seeds(lost, seeds)}.")
+        sentences.append(
+            f"Play is not back {counted(last - 1, 'step')} later{in_seeds(lost, seeds)}."
+        )
     return " ".join(sentences)
 
 

@@ -26,7 +26,7 @@ class PlannedResponse(Response):
     is_timed: bool  # Whether it counts the steps, as pays near the end of an episode.
     switches: dict[tuple[int, ...], int]  # By view, step and last action, each 0 if unheeded.
     recalls: bool = False  # The others may answer that action.
-    kind = "a plan in a table of what each action led to"
+    kind = "a plan in a learned tabular model"
 
     def choose(self, sight: Sight) -> Chances:
         view = self.log.views.get(view_key(sight), -1)

@@ -78,7 +78,7 @@ def selection(
         chosen = leading_states(games, states_within(games, MOST_PAYOFFS))
         basis = "By the payoffs given" + _AMONG_PLAYED * (games.state_visits is not None)
         if policy is None:
-            basis += ", and with the visit counts read as a policy"
+            basis += ", and with no policy given but the visit counts, which include exploration"
         result = _by_table(
             games,
             chosen if states is None else states,

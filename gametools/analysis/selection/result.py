@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gametools.analysis.mixed import DECIDED
 from gametools.analysis.selection.better import better_than
 from gametools.analysis.selection.outcomes import OUTCOMES, verdict_of
 from gametools.analysis.selection.verdicts import REASONS, TrueGamePair
@@ -27,6 +28,7 @@ _SAID = [
     "outcome",
     "among",
     "why",
+    "believed_outcome",
     "equilibria",
     "coopes",
     "clash",
@@ -208,6 +210,8 @@ class SelectionAnalysis(Printed):
 
 def _worth(game: Game, play: Floats) -> Floats:
     """What each player expects. It is unknown if some of the play was never tried."""
+    if play.max() >= DECIDED:  # It is named by that joint action.
+        play = (play == play.max()).astype(float)
     used = play > 0
     if not game.played[used].all():
         return np.full(len(game.shape), np.nan)

@@ -23,9 +23,9 @@ _LOOKS_ALIKE = 1e-6  # Payoffs that differ by so small a share are printed the s
 _MARKS = ["nash", "coope", "payoff_dominant", "risk_dominant", "dominated", "clash"]
 REASONS = {
     "untried": "a joint action that matters was never tried",
-    "stale": "some values are out of date",
-    "noisy": "some values are off by no more than the noise of a step",
-    "stale or noisy": "some values are out of date, or noisy",
+    "stale": "its values lag behind the policy",
+    "noisy": "random rewards and moves leave noise in its values",
+    "stale or noisy": "its values lag behind the policy, or are noisy",
 }
 
 

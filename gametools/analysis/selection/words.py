@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from gametools.analysis.mixed import play_text
-from gametools.analysis.selection.outcomes import verdict_of
+from gametools.analysis.selection.outcomes import OUTCOMES, verdict_of
 from gametools.analysis.selection.verdicts import REASONS
 from gametools.arrays import Floats
 from gametools.games.joint_actions import joint_product, marginal
+from gametools.solvers.negligible import beyond_rounding
 from gametools.text.numbers import percent_text, rounded_text
 from gametools.text.phrases import and_list, in_seeds, seeds_that, sentence, some_seeds, to_each
 from gametools.text.words import counted, printable
@@ -23,7 +24,7 @@ WEIGHTS = {
     "visits": "all visits",
     "states": "the states",
 }
-_MOST_CHOICES, _MOST_OUTCOMES, _MOST_STATES = 4, 3, 3
+_MOST_CHOICES, _MOST_STATES = 4, 3
 _NOTABLE_SHARE = 0.005
 
 
@@ -66,6 +67,7 @@ class Chosen(NamedTuple):
 
 def distinct_worths(first: Sequence[float], second: Sequence[float]) -> tuple[str, str]:
     """Both, with enough digits to tell them apart."""
+    first, second = beyond_rounding(np.array([first, second]), np.abs([first, second]).max(axis=0))
     texts = [(to_each(first, digits), to_each(second, digits)) for digits in (3, 4, 6, 9, 15)]
     one, other = next((pair for pair in texts if pair[0] != pair[1]), texts[0])
     return one, other.removesuffix(" to each player") if one.endswith("player") else other
@@ -104,7 +106,8 @@ def choices_text(seeds: Sequence[Chosen]) -> Iterator[str]:
     """What is played, what that is, and whether there was better."""
     if all(own.only_play is not None for own in seeds):
         yield from played_text(seeds)
-    yield from verdicts_text(seeds)
+    yield verdicts_text(seeds)
+    yield from misjudged_text(seeds)
     yield from better_text(seeds)
 
 
@@ -133,15 +136,16 @@ def played_text(seeds: Sequence[Chosen]) -> Iterator[str]:
             how = "play never goes there" if is_all else "that state is not among the busiest"
             sentences.append(f"In {other_seeds(absent)}, {how}.")
     visited = pooled(seeds)
-    if not is_all and (share := share_of(visited, visited["actions"] == "")) >= _NOTABLE_SHARE:
+    mixes = (visited["actions"] == "") | (visited["outcome"] == "mixed equilibrium")
+    if not is_all and (share := share_of(visited, mixes)) >= _NOTABLE_SHARE:
         sentences.append(
             f"Play is a mix of joint actions in {percent_text(share)} of {steps_of(seeds)}."
         )
     yield " ".join(sentences)
 
 
-def verdicts_text(seeds: Sequence[Chosen]) -> Iterator[str]:
-    """What the choices are in the stage games and, if the table says otherwise, why."""
+def verdicts_text(seeds: Sequence[Chosen]) -> str:
+    """What the choices are in the stage games."""
     visited, first = pooled(seeds), seeds[0]
     if is_rough(visited):
         said = _roughly(visited, seeds)
@@ -152,22 +156,25 @@ def verdicts_text(seeds: Sequence[Chosen]) -> Iterator[str]:
     mixes = visited[visited["outcome"] == "mixed equilibrium"]
     if not is_rough(visited) and 0 < (margin := mixes["margin"].median()) < np.inf:
         said += f" Sampling could hide a gain of about {rounded_text(margin, 2)} in a mix."
-    yield f"{first.basis}, {said}{_limits(seeds)}"
-    yield from misjudged_text(seeds)
+    return f"{first.basis}, {said}{_limits(seeds)}"
 
 
 def misjudged_text(seeds: Sequence[Chosen]) -> Iterator[str]:
-    """Where the learned table gives another verdict than the rules, and why."""
+    """Where the learned table gives another verdict than the true model, and why."""
     visited = pooled(seeds)
     wrong = visited["why"] != ""
     if (share := share_of(visited, wrong)) >= _NOTABLE_SHARE:
-        reasons = visited[wrong].groupby("why")["weight"].sum()
+        reasons, beliefs = (
+            visited[wrong].groupby(column)["weight"].sum() for column in ("why", "believed_outcome")
+        )
         where = f"in {percent_text(share)} of {steps_of(seeds)}"
         if all(own.only_play is not None for own in seeds):
             where = in_seeds(int(wrong.sum()), len(seeds))
-        why = "mostly because" if len(reasons) > 1 else "because"
-        reason = REASONS[str(reasons.idxmax())]
-        yield sentence(f"{where} the Q-table misjudges the team's choice, {why} {reason}.".lstrip())
+        belief, reason = OUTCOMES[str(beliefs.idxmax())].phrase, REASONS[str(reasons.idxmax())]
+        yield sentence(
+            f"{where} the learned Q-table misjudges the choice{', most often' * (len(beliefs) > 1)} "
+            f"as {belief}. That is {'mostly ' * (len(reasons) > 1)}because {reason}.".lstrip()
+        )
 
 
 def better_text(seeds: Sequence[Chosen]) -> Iterator[str]:
@@ -179,9 +186,13 @@ def better_text(seeds: Sequence[Chosen]) -> Iterator[str]:
     if any(own.only_play is None for own in seeds):
         yield f'There was a better equilibrium at "{printable(better.state, 80)}". {better}'
     elif len(seeds) > 1 and better.actions:
-        reached = sum(own.busiest.get(better.state) == better.actions for own in seeds)
+        reached = sum(
+            own.busiest.get(better.state) == better.actions
+            or np.allclose(np.asarray(own.only_worth), better.worth, atol=0)
+            for own in seeds
+        )
         who = some_seeds(reached, len(seeds)) if reached else "no seed"
-        yield f"{better} {sentence(who)} reached it."
+        yield f"{better} {sentence(who)} did that well."
     else:
         yield str(better)
 
@@ -243,7 +254,7 @@ def _by_shares(seeds: Sequence[Chosen], visited: pd.DataFrame) -> str:
     shares = visited.groupby(verdicts)["weight"].sum().sort_values(ascending=False, kind="stable")
     parts = [
         f"{verdict} in {percent_text(min(1, round(share, 12)))}"
-        for verdict, share in shares[shares >= _NOTABLE_SHARE].head(_MOST_OUTCOMES).items()
+        for verdict, share in shares[shares >= _NOTABLE_SHARE].items()
     ]
     parts[0] += f" of {steps_of(seeds)}"
     text = f"the choice is {and_list(parts)}."
@@ -271,7 +282,7 @@ def _limits(seeds: Sequence[Chosen]) -> str:
     if (covered := fmean(own.covered for own in seeds)) < 1 - _NOTABLE_SHARE:
         whole = WEIGHTS[seeds[0].weighting]
         share = percent_text(covered)
-        text += f" That is in the states that were analysed, which hold {share} of {whole}."
+        text += f" The states analysed hold {share} of {whole}."
     if cut := next((own.cut for own in seeds if own.cut), None):
         text += f" Each episode was followed for its first {counted(cut, 'step')}."
     return text
