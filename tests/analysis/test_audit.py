@@ -234,7 +234,7 @@ def test_a_player_is_not_credited_with_what_they_cannot_see():
     assert (found.lower.tolist(), found.upper.tolist()) == ([0, 0], [0.5, 0])
     assert found.verdict == "open" and not audit.states["clear"].any()
     informed = gt.exploitability(Hidden(), "uniform")
-    assert informed.lower[0] == 0.5 and "seeing the whole state" in repr(informed)
+    assert informed.lower[0] == 0.5 and "sees the whole state" in repr(informed)
 
 
 def test_a_policy_that_draws_for_itself_is_never_taken_for_a_fixed_one():

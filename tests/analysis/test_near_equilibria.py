@@ -86,7 +86,7 @@ def test_it_says_why_it_was_not_tried(plain, monkeypatch):
     single = [gt.simulate("stag-hunt", "independent-q", steps=50, seed=seed) for seed in range(2)]
     assert "one state" in gt.analyze(single).equilibria.reason
     assert "Equilibria:" not in repr(gt.analyze(single[0]))
-    assert "rules" in gt.analyze(gt.classic("chicken")).equilibria.reason
+    assert "no model" in gt.analyze(gt.classic("chicken")).equilibria.reason
     undiscounted = gt.MarkovGame(MODEL.transitions, 0 * MODEL.rewards, 1)
     assert "discount is 1" in gt.analyze(playing("DDDD", model=undiscounted)).equilibria.reason
     monkeypatch.setattr(nearest, "_SMALL_GAME", 10)

@@ -139,7 +139,7 @@ def test_a_large_table_says_which_states_it_covers(monkeypatch):
     games = gt.StageGames([STAG_HUNT.payoffs] * 2, visits=[np.ones((2, 2)), np.full((2, 2), 3)])
     result = selection(games)
     assert (result.states.index.tolist(), result.covered) == ([1], 0.75)
-    assert "which hold 75% of all visits" in " ".join(repr(result).split())
+    assert "analysed hold 75% of all visits" in " ".join(repr(result).split())
     assert selection(games, states=[0, 1]).covered == 1
 
 

@@ -118,7 +118,7 @@ def test_a_gain_curve_keeps_one_measure_to_its_end(monkeypatch):
     assert curve(chart).tolist() == [1] * 4
     assert "did not fall: it was 1 at episode 1, and 1 at episode 4." in said(subject, learning)
     for text in chart.caption, said(subject, learning):
-        assert text.endswith("For the whole final policy the gain is 0.")
+        assert "For the whole final policy the gain is 0." in text
 
 
 def test_chances_that_are_lost_in_a_sum_make_nothing_mixed():

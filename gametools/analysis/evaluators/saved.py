@@ -69,7 +69,8 @@ def results_as_arrays(evaluator: Evaluator, keys: Ints) -> dict[str, Array]:
     arrays = packed("gains", parts) | {"why_no_rules": np.array(evaluator.why_no_rules)}
     if evaluator.why_no_rules:
         return arrays
-    arrays |= packed("visits", evaluator.visits._asdict() | {"best_length": evaluator.best_length})
+    known = {"best_length": evaluator.best_length, "has_one_state": evaluator.has_one_state}
+    arrays |= packed("visits", evaluator.visits._asdict() | known)
     kinds: list[Afterwards] = ["own", "best"] if evaluator.has_best else ["own"]
     for afterwards in kinds:
         found = evaluator.examine(keys, afterwards)
@@ -93,6 +94,10 @@ class SavedEvaluator(Evaluator):
         if not self._visits:
             raise NoAnswerError(self.why_no_rules)
         return Visits(*(self._visits[name] for name in Visits._fields))
+
+    @property
+    def has_one_state(self) -> bool:
+        return bool(self._visits.get("has_one_state", super().has_one_state))
 
     @property
     def has_best(self) -> bool:

@@ -171,9 +171,10 @@ def misjudged_text(seeds: Sequence[Chosen]) -> Iterator[str]:
         if all(own.only_play is not None for own in seeds):
             where = in_seeds(int(wrong.sum()), len(seeds))
         belief, reason = OUTCOMES[str(beliefs.idxmax())].phrase, REASONS[str(reasons.idxmax())]
+        often = ", most often" * (len(beliefs) > 1)
         yield sentence(
-            f"{where} the learned Q-table misjudges the choice{', most often' * (len(beliefs) > 1)} "
-            f"as {belief}. That is {'mostly ' * (len(reasons) > 1)}because {reason}.".lstrip()
+            f"{where} the learned Q-table misjudges the choice{often} as {belief}. "
+            f"That is {'mostly ' * (len(reasons) > 1)}because {reason}.".lstrip()
         )
 
 
