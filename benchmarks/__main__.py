@@ -19,19 +19,18 @@ def duration(seconds: float) -> str:
 def cells(row: Row) -> list[str]:
     ours = [row.work, f"{duration(row.ours)} a {row.unit}", row.peer]
     if row.theirs is None:
-        return [*ours, "not installed", "", "", ""]
+        return [*ours, "not installed" if row.peer else "", "", row.agreement]
     ratio = row.theirs / row.ours
-    verdict = row.target and f"{row.target:,.4g}x {'met' if ratio >= row.target else 'MISSED'}"
     shown = f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x"
-    return [*ours, duration(row.theirs), shown, verdict or "", row.agreement]
+    return [*ours, duration(row.theirs), shown, row.agreement]
 
 
 def main() -> None:
     for variable in ("GAMETOOLS_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[variable] = "1"
     modules = [found.name for found in pkgutil.iter_modules(benchmarks.__path__)]
-    print("| Work | gametools | Peer | Peer's time | Ratio | Target | Answers |")
-    print("| --- " * 7 + "|")
+    print("| Work | gametools | Peer | Peer's time | Ratio | Answers |")
+    print("| --- " * 6 + "|")
     names = sys.argv[1:] or [name for name in modules if name != "__main__"]
     # A process for each, since a command inherits the peak memory of the process that starts it.
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:

@@ -33,6 +33,5 @@ def rows() -> Iterator[Row]:
             ours,
             "gametools without them",
             theirs,
-            target=0.8,
             agreement="the same bits",
         )

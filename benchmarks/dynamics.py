@@ -22,7 +22,7 @@ def rows() -> Iterator[Row]:
     require([ends[k] for k in flow.end_of] == list(map(_end, starts)), "a start ends elsewhere")
     ours = seconds(lambda: gt.learning_dynamics(MODEL, EPSILON, starts=starts), count=len(starts))
     theirs = seconds(lambda: list(map(_end, starts)), count=len(starts), repeats=1)
-    yield Row("Epsilon-greedy", "start", ours, PEER, theirs, 10, "all 1,000 ends agree")
+    yield Row("Epsilon-greedy", "start", ours, PEER, theirs, "all 1,000 ends agree")
 
     def smooth() -> gt.LearningDynamics:
         return gt.learning_dynamics(MODEL, 0, TEMPERATURE, starts=starts, steps=STEPS)

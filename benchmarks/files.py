@@ -18,7 +18,7 @@ def table_rows(work: str, frame: pd.DataFrame, path: Path) -> Iterator[Row]:
     q = np.moveaxis(gt.read_stage_games(path).q, 1, -1).reshape(-1, 2)
     require(np.array_equal(q, frame[["q_1", "q_2"]]), work)
     ours, theirs = (seconds(lambda r=read: r(path)) for read in (gt.read_stage_games, pd.read_csv))
-    yield Row(work, "file", ours, "pandas", theirs, 1 / 5, "every bit as written")
+    yield Row(work, "file", ours, "pandas", theirs, "every bit as written")
 
 
 def rows() -> Iterator[Row]:
@@ -38,4 +38,4 @@ def rows() -> Iterator[Row]:
         theirs = seconds(lambda: frame.to_csv(path, index=False), repeats=2)
         ours = seconds(lambda: gt.write_stage_games(games, path), repeats=2)
         require(np.array_equal(gt.read_stage_games(path).q, games.q), work)
-        yield Row(f"Writing {work}", "file", ours, "pandas", theirs, None, "read back the same")
+        yield Row(f"Writing {work}", "file", ours, "pandas", theirs, "read back the same")

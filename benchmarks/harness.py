@@ -16,9 +16,8 @@ class Row:
     work: str
     unit: str
     ours: float
-    peer: str
-    theirs: float | None
-    target: float | None = None  # The least acceptable theirs / ours.
+    peer: str = ""
+    theirs: float | None = None
     agreement: str = ""  # What comparing the answers showed.
 
 

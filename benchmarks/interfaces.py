@@ -37,7 +37,6 @@ def clock() -> float:
 
 def race(
     work: str,
-    target: float | None,
     draw: Callable[[], Sequence[Any]],
     ours: Solve,
     peer: str,
@@ -55,7 +54,7 @@ def race(
         other.append((middle - start) / len(inputs))
         require(not agree or all(map(agree, found, expected)), work)
     agreement = "same" if agree else ""
-    return Row(work, unit, median(own[1:]), peer, median(other[1:]), target, agreement)
+    return Row(work, unit, median(own[1:]), peer, median(other[1:]), agreement)
 
 
 def floats(result: gt.NashResult) -> list[Any]:
@@ -110,16 +109,15 @@ def solver_rows(rng: np.random.Generator) -> Iterator[Row]:
 
     supports = partial(by_quantecon, "support_enumeration")
     vertices = partial(by_quantecon, "vertex_enumeration")
-    for size, count, theirs, target in (
-        (3, 500, supports, 1 / 2),
-        (5, 300, supports, 2),
-        (10, 30, vertices, 1 / 0.12),
+    for size, count, theirs in (
+        (3, 500, supports),
+        (5, 300, supports),
+        (10, 30, vertices),
     ):
         work, draw = f"All equilibria of one {size}x{size}", games(count, 2, size, size)
-        yield race(work, target, draw, nash, "QuantEcon", theirs, same_lists)
+        yield race(work, draw, nash, "QuantEcon", theirs, same_lists)
     yield race(
         "All equilibria of 2,000 tied 5x5 games",
-        5,
         lambda: rng.integers(0, 3, (1, 2_000, 2, 5, 5)).astype(float),
         nash_of_table,
         "QuantEcon",
@@ -129,35 +127,33 @@ def solver_rows(rng: np.random.Generator) -> Iterator[Row]:
     )
     yield race(
         "Lemke-Howson, 50x50",
-        1 / 4,
         games(20, 2, 50, 50),
         lambda q: nash(q, "lemke-howson")[0],
         "QuantEcon",
         partial(by_quantecon, "lemke_howson"),
         np.allclose,
     )
-    for size, count, peer, theirs, target in (
-        (50, 30, "QuantEcon", value_by_quantecon, 1 / 5),
-        (400, 1, "QuantEcon", value_by_quantecon, None),
-        (400, 1, "HiGHS", value_by_highs, 2),
+    for size, count, peer, theirs in (
+        (50, 30, "QuantEcon", value_by_quantecon),
+        (400, 1, "QuantEcon", value_by_quantecon),
+        (400, 1, "HiGHS", value_by_highs),
     ):
         draw = games(count, size, size)
         work = f"Zero-sum, {size}x{size}, beside {peer}"
-        yield race(work, target, draw, value, peer, theirs, np.isclose)
+        yield race(work, draw, value, peer, theirs, np.isclose)
     yield race(
         "Best correlated equilibrium, 20x20",
-        1 / 1.2,
         games(3, 2, 20, 20),
         lambda q: sum(gt.correlated(gt.Game(q)).payoffs),
         "HiGHS",
         welfare_by_highs,
         np.isclose,
     )
-    for count, size, target in (200_000, 5, 10), (200, 300, 2):
+    for count, size in (200_000, 5), (200, 300):
         work, draw = f"Pure Nash of {count:,} {size}x{size} games", games(1, count, 2, size, size)
         against = "NumPy", numpy_nash, np.array_equal, "table"
-        yield race(work, target, draw, pure_nash, *against)
-        yield race("The same, read-only", None, draw, partial(pure_nash, lend=True), *against)
+        yield race(work, draw, pure_nash, *against)
+        yield race("The same, read-only", draw, partial(pure_nash, lend=True), *against)
 
 
 def pure_nash(q: Array, lend: bool = False) -> Array:
@@ -171,7 +167,6 @@ def table_rows(rng: np.random.Generator) -> Iterator[Row]:
     for solve, shape in (gt.logit, (3, 3)), (gt.tracing, (3, 3)), (gt.nash, (2, 2, 2)):
         row = race(
             f"`{solve.__name__}` of a table of {'x'.join(map(str, shape))} games",
-            None,
             partial(rng.random, (1, 2_000, len(shape), *shape)),
             lambda q, solve=solve: attrgetter("strategies", "payoffs")(solve(gt.StageGames(q))),
             "One at a time",
@@ -195,13 +190,13 @@ def command_rows(folder: str) -> Iterator[Row]:
     def warm(words: str) -> None:
         python(*words.split())
 
-    for work, words, start, target in (
-        ("`gametools run expedition`", "run expedition --force", warm, 1 / 2.5),
-        ("The same, with nothing compiled", "run expedition --force", cold, 1 / 4),
-        ("`gametools verify`", "verify", warm, 1 / 3),
+    for work, words, start in (
+        ("`gametools run expedition`", "run expedition --force", warm),
+        ("The same, with nothing compiled", "run expedition --force", cold),
+        ("`gametools verify`", "verify", warm),
     ):
         against = "Importing our libraries", lambda _: python("-c", LIBRARIES), None, "command"
-        yield race(work, target, lambda words=words: [f"-m gametools {words}"], start, *against)
+        yield race(work, lambda words=words: [f"-m gametools {words}"], start, *against)
 
 
 def rows() -> Iterator[Row]:

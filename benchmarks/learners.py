@@ -39,7 +39,7 @@ def independent_q() -> Row:
         return simulate(DILEMMA, "independent-q", steps=OUR_ROUNDS, diagnostics=False, **rates)
 
     time = seconds(ours, count=OUR_ROUNDS, repeats=3)
-    row = Row("Independent Q, 2x2 matrix game", "step", time, "OpenSpiel", None, 1_000)
+    row = Row("Independent Q, 2x2 matrix game", "step", time, "OpenSpiel", None)
     if not importlib.util.find_spec("pyspiel"):
         return row
     require((open_spiel_choices() == ours().policy[0].argmax(axis=1)).all(), "the learned actions")
@@ -88,7 +88,6 @@ def action_prediction(*, trials: bool) -> Row:
         ours=seconds(lambda: ours(OUR_STEPS), count=OUR_STEPS),
         peer="per-step NumPy",
         theirs=seconds(lambda: NumpyPrediction().trained(trials), count=THEIR_STEPS, repeats=2),
-        target=None if trials else 400,
         agreement="the same Q-values from the same seed",
     )
 

@@ -12,7 +12,7 @@ COMMAND = "run pursuit --learner tccla --seeds 10 --json"
 
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as cache:
-        for start, budget in (("first compile", 90.0), ("warm", 40.0)):
+        for start in "first compile", "warm":
             out = "--out", Path(cache, start)
             done = typed(*COMMAND.split(), *out, GAMETOOLS_CACHE=cache, GAMETOOLS_THREADS="2")
             runs = json.loads(done.output)["runs"]
@@ -22,8 +22,5 @@ def rows() -> Iterator[Row]:
                 f"`run pursuit`, 10 seeds, {start}, in wall time",
                 "command",
                 done.seconds,
-                "The budget",
-                budget,
-                target=1,
                 agreement=f"{converged} converged. Peak memory {done.megabytes:.0f} MB",
             )

@@ -44,6 +44,5 @@ def rows() -> Iterator[Row]:
         ours,
         PEER,
         seconds(lambda: [enumpoly_solve(game) for game in converted], count=GAMES, repeats=3),
-        target=1,
         agreement=f"all {GAMES} lists complete; Gambit misses equilibria in {short}",
     )

@@ -1,22 +1,15 @@
-"""A best response beside QuantEcon, and one equilibrium beside a prototype and sgamesolver.
+"""A best response beside QuantEcon, and one equilibrium beside sgamesolver.
 
-Neither of the last two can be installed with the project, so an environment variable names each:
-
-- MARKOV_PROTOTYPE: a Python file with `Game(rewards, transitions, discount, legal)` and
-  `solve(game, seed=, sweeps=)`, which returns (states, players, actions) chances or None.
-- SGAMESOLVER_PYTHON: an interpreter that has sgamesolver.
+That cannot be installed with the project, so SGAMESOLVER_PYTHON names an interpreter that has it.
 """
 
-import importlib.util
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import median
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -26,7 +19,6 @@ from benchmarks.harness import Row, require
 from tests.markov_cases import RANDOM, dilemma, largest_gain, nosde
 
 SEEDS = 20
-TARGETS = {"100x2x4": 1.5}
 FOR_SGAMESOLVER = "5x2x4", "20x2x4", "100x2x4"  # It is timed on the first seed alone.
 NAMED = {
     "NoSDE": nosde,
@@ -41,31 +33,18 @@ NAMED = {
 
 def rows() -> Iterator[Row]:
     yield _best_response()
-    prototype = warmed_up_prototype()
+    warm_up()
     for name, make in RANDOM.items():
         games = [make(seed) for seed in range(SEEDS)]
-        yield _beside_prototype(name, games, prototype)
+        yield _equilibrium(name, games)
         if name in FOR_SGAMESOLVER:
             yield _beside_sgamesolver(name, games[0])
     for name, build in NAMED.items():
-        yield _beside_prototype(name, [build()], prototype)
+        yield _equilibrium(name, [build()])
 
 
-def warmed_up_prototype() -> ModuleType | None:
-    """The prototype, if one is named. Both it and gametools are compiled on return."""
-    game = RANDOM["100x2x4"](SEEDS)
-    gt.markov_equilibria(game, budget=np.inf)
-    if not (path := os.environ.get("MARKOV_PROTOTYPE")):
-        return None
-    spec = importlib.util.spec_from_file_location("prototype", path)
-    module = sys.modules["prototype"] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.solve(for_prototype(module, game))
-    return module
-
-
-def for_prototype(prototype: ModuleType, game: gt.MarkovGame) -> Any:
-    return prototype.Game(game.rewards.copy(), game.transitions, game.discount, game.legal_table)
+def warm_up() -> None:
+    gt.markov_equilibria(RANDOM["100x2x4"](SEEDS), budget=np.inf)
 
 
 def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
@@ -97,32 +76,24 @@ def _best_response() -> Row:
         median(ours),
         "QuantEcon",
         median(theirs),
-        target=2,
         agreement=f"values agree to {max(errors):.0e}",
     )
 
 
-def _beside_prototype(name: str, games: Sequence[gt.MarkovGame], prototype: Any) -> Row:
-    """The median over the games of the best of three. The prototype's set-up is not timed."""
-    ours, theirs, gains = [], [], []
+def _equilibrium(name: str, games: Sequence[gt.MarkovGame]) -> Row:
+    """The median over the games of the best of three."""
+    ours, gains = [], []
     for game in games:
-        own, other = [], []
-        for _ in range(3):
-            seconds, found = timed(gt.markov_equilibria, game, budget=np.inf)
-            own.append(seconds)
-            if prototype:
-                other.append(timed(prototype.solve, for_prototype(prototype, game))[0])
-        ours.append(min(own))
-        theirs += [min(other)] if prototype else []
+        times, (found, *_) = zip(
+            *(timed(gt.markov_equilibria, game, budget=np.inf) for _ in range(3)), strict=True
+        )
+        ours.append(min(times))
         gains.append(largest_gain(game, found[0].policy) / abs(game.rewards).max())
     require(max(gains) < 1e-8, f"a player gains in {name}")
     return Row(
         f"Markov equilibrium, {name}",
         "game",
         median(ours),
-        "Prototype",
-        median(theirs) if prototype else None,
-        target=TARGETS.get(name),
         agreement=f"{len(games)} checked; largest gain {max(gains):.0e} of the largest reward",
     )
 

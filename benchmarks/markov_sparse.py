@@ -1,9 +1,8 @@
-"""Large Markov games with few successors, which are the hard ones. See `markov` for the peer.
+"""Large Markov games with few successors, which are the hard ones.
 
-Each side gets the same processor time for a game, and a failure counts as all of it.
+Each game gets a fixed processor time, and a failure counts as all of it.
 """
 
-import itertools
 import signal
 from collections.abc import Callable, Iterator
 from statistics import median
@@ -13,7 +12,7 @@ import numpy as np
 
 import gametools as gt
 from benchmarks.harness import Row, require
-from benchmarks.markov import for_prototype, timed, warmed_up_prototype
+from benchmarks.markov import timed, warm_up
 from tests.markov_cases import sparse_game
 
 # States, successors, layout, seeds, and seconds for each.
@@ -34,31 +33,21 @@ class OutOfTime(BaseException):
 
 
 def rows() -> Iterator[Row]:
-    prototype = warmed_up_prototype()
+    warm_up()
     for states, successors, layout, seeds, limit in CASES:
-        ours, theirs = [], []
+        ours = []
         for seed in range(seeds):
             game = sparse_game(states, successors, seed, layout)
             ours.append(timed(_within, limit, gt.markov_equilibria, game, budget=np.inf))
             if found := ours[-1][1]:
                 require(_most_gain(game, found[0]) < 1e-8, "a player may gain in a sparse game")
-            if prototype:
-                theirs.append(timed(_within, limit, _restarting, prototype, game))
-        solved = [sum(bool(found) for _, found in side) for side in (ours, theirs)]
+        solved = sum(bool(found) for _, found in ours)
         yield Row(
             f"Markov equilibrium, {states:,} states, {successors} successors, {layout}",
             "game",
             median(seconds for seconds, _ in ours),
-            "Prototype",
-            median(seconds for seconds, _ in theirs) if prototype else None,
-            agreement=f"of {seeds}, {solved[0]} solved in {limit} s; {solved[1]} by the peer",
+            agreement=f"{solved} of {seeds} solved in {limit} s",
         )
-
-
-def _restarting(prototype: Any, game: gt.MarkovGame) -> bool:
-    converted = for_prototype(prototype, game)
-    answers = (prototype.solve(converted, seed=seed, sweeps=10**6) for seed in itertools.count())
-    return any(answer is not None for answer in answers)
 
 
 def _within(seconds: float, work: Callable[..., Any], *arguments: Any, **options: Any) -> Any:

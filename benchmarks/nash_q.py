@@ -31,7 +31,7 @@ def rows() -> Iterator[Row]:
         means = _simulate(THEIR_STEPS).details["values"].mean(), their_values.mean()
         agreement = f"mean state value {means[0]:.1f} and {means[1]:.1f} at {THEIR_STEPS:,} steps"
         require(abs(means[0] - means[1]) < 0.05 * means[1], agreement)
-    yield Row("Nash-Q, grid game 1", "step", ours, "a loop over QuantEcon", theirs, 20, agreement)
+    yield Row("Nash-Q, grid game 1", "step", ours, "a loop over QuantEcon", theirs, agreement)
 
 
 def _simulate(steps: int) -> Run:

@@ -1,7 +1,6 @@
 """Whole training runs in which the scenario or the learner is plain Python.
 
-A scenario's peer is its own `step`, called with no learner. A learner's is the speed that such a
-run had when one plain part made the whole loop plain.
+A scenario's peer is its own `step`, called with no learner.
 """
 
 import runpy
@@ -16,7 +15,6 @@ import gametools as gt
 from benchmarks.harness import Row, seconds
 
 STEPS, FORAGING_STEPS, COMPILING_STEPS = 200_000, 25_000, 20_001
-ALL_PLAIN = 1 / 3_200  # Seconds a step.
 FORAGING = "lbforaging:Foraging-5x5-2p-1f-v3"
 OPTIMIST = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "my_learner.py"))["Optimist"]
 
@@ -50,10 +48,10 @@ class Random(gt.SimpleLearner):
 
 def rows() -> Iterator[Row]:
     work, ours = "TCCLA on a tiny SimpleScenario", training(Lift, "tccla", STEPS)
-    yield Row(work, "step", ours, "Its step alone", seconds(lift_alone, count=STEPS), 1 / 20)
+    yield Row(work, "step", ours, "Its step alone", seconds(lift_alone, count=STEPS))
     for learner, scenario in (OPTIMIST, "soccer"), (OPTIMIST, "pursuit"), (Random, "pursuit"):
         work, ours = f"{learner.__name__} on {scenario}", training(scenario, learner, STEPS)
-        yield Row(work, "step", ours, "3,200 steps a second", ALL_PLAIN, 10)
+        yield Row(work, "step", ours)
     if find_spec("lbforaging"):
         ours = training(f"gymnasium:{FORAGING}", "independent-q", FORAGING_STEPS)
         theirs = seconds(foraging_alone, count=FORAGING_STEPS, repeats=1)

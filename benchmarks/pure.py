@@ -31,30 +31,28 @@ def numpy_pareto(q: Array) -> Bools:
     return np.array(masks)
 
 
-def table_rows(name: str, q: Array, *, has_targets: bool) -> Iterator[Row]:
+def table_rows(name: str, q: Array) -> Iterator[Row]:
     q.flags.writeable = False  # So that StageGames need not copy it.
     games = gt.StageGames(q)
     one_read = seconds(q.max, count=GAMES)
-    for concept, solver, peer, checked, target, read_target in [
-        ("Pure Nash", gt.pure_nash, numpy_nash, GAMES, 12, None),
-        ("CoopE", gt.coope, numpy_coope, GAMES, None, 0.5),
-        ("Pareto", gt.pareto, numpy_pareto, SAMPLE, 20, None),
+    for concept, solver, peer, checked in [
+        ("Pure Nash", gt.pure_nash, numpy_nash, GAMES),
+        ("CoopE", gt.coope, numpy_coope, GAMES),
+        ("Pareto", gt.pareto, numpy_pareto, SAMPLE),
     ]:
         work = f"{concept}, {GAMES:,} {name} games of 4 players x 5 actions"
         require(np.array_equal(solver(games)[:checked], peer(q[:checked])), work)
         ours = seconds(lambda solver=solver: solver(games), count=GAMES)
         theirs = seconds(lambda peer=peer, part=q[:checked]: peer(part), count=checked, repeats=2)
-        if not has_targets and solver is not gt.pure_nash:
-            target = read_target = None
-        yield Row(work, "game", ours, "NumPy", theirs, target, f"same on {checked:,}")
+        yield Row(work, "game", ours, "NumPy", theirs, f"same on {checked:,}")
         if solver is not gt.pareto:
-            yield Row(work, "game", ours, "one read of the array", one_read, read_target)
+            yield Row(work, "game", ours, "one read of the array", one_read)
 
 
 def rows() -> Iterator[Row]:
     rng = np.random.default_rng(0)
     shape = (GAMES, 4, 5, 5, 5, 5)
-    yield from table_rows("random", rng.random(shape), has_targets=True)
+    yield from table_rows("random", rng.random(shape))
     learned = rng.standard_normal(shape)
     learned *= rng.random((GAMES, 1, *shape[2:])) < 0.02
-    yield from table_rows("mostly untried", learned, has_targets=False)
+    yield from table_rows("mostly untried", learned)

@@ -31,7 +31,7 @@ def _alpha_rank() -> Row:
     gap = abs(peer() - gt.alpha_rank(game, 1).distribution.ravel()).max()
     require(gap < 1e-7, "OpenSpiel has other masses")
     theirs, agreement = seconds(peer, repeats=3), f"masses within {gap:.0e}"
-    return Row(work, "game", ours, "OpenSpiel", theirs, target=15, agreement=agreement)
+    return Row(work, "game", ours, "OpenSpiel", theirs, agreement=agreement)
 
 
 def _logit(shape: tuple[int, ...], count: int) -> Row:

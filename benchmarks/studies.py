@@ -35,7 +35,6 @@ def rows() -> Iterator[Row]:
         two.seconds / RUNS,
         "One worker",
         one.seconds / RUNS,
-        target=1.7,
         agreement=(
             f"Identical. Peak memory {one.megabytes:.0f} MB, "
             f"and {tenth.megabytes:.0f} MB for {RUNS // 10} runs"

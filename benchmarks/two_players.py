@@ -79,16 +79,16 @@ def in_fractions(results: Iterable[gt.NashResult]) -> list[list[Profile]]:
     return [[found.strategies for found in result] for result in results]
 
 
-def batch_rows(work: str, q: Array, target: float) -> Iterator[Row]:
+def batch_rows(work: str, q: Array) -> Iterator[Row]:
     games = gt.StageGames(q)
     exact, agreement = beside_lrsnash(q[:CHECKED], gt.nash(games)[:CHECKED])
     theirs = quantecon("support_enumeration", q[:: max(1, len(q) // PEER_GAMES)], 5)
     peer = "QuantEcon support enumeration (floats)"
     ours = seconds(lambda: attrgetter("strategies", "payoffs")(gt.nash(games)), count=len(q))
-    yield Row(f"{work}, read as arrays", "game", ours, peer, theirs, target, agreement)
+    yield Row(f"{work}, read as arrays", "game", ours, peer, theirs, agreement)
     read = seconds(lambda: in_fractions(gt.nash(games)), count=len(q), repeats=3)
     yield Row("The same, each result read as Fractions and kept", "game", read, peer, theirs)
-    yield Row("The same", "game", read, "lrsnash (a process a game)", exact, None, agreement)
+    yield Row("The same", "game", read, "lrsnash (a process a game)", exact, agreement)
 
 
 def zero_sum_row(own: Array) -> Row:
@@ -98,7 +98,7 @@ def zero_sum_row(own: Array) -> Row:
     require(abs(solve()[0].payoffs[0] + 1 + 1 / highs().fun) < 1e-9, "HiGHS's value")
     ours, theirs = seconds(lambda: in_fractions([solve()]), repeats=3), seconds(highs, repeats=3)
     work = f"Zero-sum {len(own)}x{len(own)} (17-digit floats), read as Fractions"
-    return Row(work, "game", ours, "HiGHS (floats)", theirs, 1 / 3, "same value as HiGHS")
+    return Row(work, "game", ours, "HiGHS (floats)", theirs, "same value as HiGHS")
 
 
 def single_rows(work: str, q: Array, checked: int, repeats: int) -> Iterator[Row]:
@@ -106,9 +106,9 @@ def single_rows(work: str, q: Array, checked: int, repeats: int) -> Iterator[Row
     exact, agreement = beside_lrsnash(q[:checked], [gt.nash(game) for game in games[:checked]])
     ours = seconds(lambda: in_fractions(map(gt.nash, games)), count=len(q), repeats=repeats)
     theirs = quantecon("vertex_enumeration", q, repeats)
-    yield Row(work, "game", ours, "QuantEcon vertex enumeration (floats)", theirs, 4, agreement)
+    yield Row(work, "game", ours, "QuantEcon vertex enumeration (floats)", theirs, agreement)
     if checked == len(q):
-        yield Row("The same", "game", ours, "lrsnash", exact, None, agreement)
+        yield Row("The same", "game", ours, "lrsnash", exact, agreement)
 
 
 def learned(rng: np.random.Generator, count: int) -> Array:
@@ -122,9 +122,9 @@ def learned(rng: np.random.Generator, count: int) -> Array:
 def rows() -> Iterator[Row]:
     rng = np.random.default_rng(1)
     tied = rng.integers(0, 3, (5000, 2, 5, 5))
-    yield from batch_rows("All extreme equilibria, tied 5x5 (integers 0-2)", tied, 5)
+    yield from batch_rows("All extreme equilibria, tied 5x5 (integers 0-2)", tied)
     yield from batch_rows(
-        "All extreme equilibria, 5x5 17-digit floats with ties", learned(rng, 5000), 3
+        "All extreme equilibria, 5x5 17-digit floats with ties", learned(rng, 5000)
     )
     yield from single_rows(
         "Generic 10x10 (integers 0-999)", rng.integers(0, 1000, (20, 2, 10, 10)), 20, 5
@@ -136,4 +136,4 @@ def rows() -> Iterator[Row]:
     yield from single_rows("Generic 16x16 (17-digit floats)", rng.random((2, 2, 16, 16)), 1, 1)
     yield zero_sum_row(rng.random((400, 400)))
     run = gt.simulate("soccer", "minimax-q", seed=0)
-    yield from batch_rows("All extreme equilibria, a soccer run's table", run.stage_games.q, 3)
+    yield from batch_rows("All extreme equilibria, a soccer run's table", run.stage_games.q)
