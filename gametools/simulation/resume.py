@@ -14,7 +14,7 @@ from gametools.arrays import Array
 from gametools.errors import InputError
 from gametools.files import remove_drafts
 from gametools.jit.fingerprints import fingerprint, users_code
-from gametools.simulation.data_files import DataFiles, changed_files
+from gametools.simulation.data_files import DataFiles, changed_inputs
 from gametools.simulation.fingerprints import code_fingerprints, setting_fingerprints, versions
 from gametools.simulation.recorders.api import MakeRecorder
 from gametools.simulation.storage.npz import read_arrays, write_arrays
@@ -80,7 +80,7 @@ class CheckpointFile:
         then, now = json.loads(arrays[_IDENTITY].item()), self._identity()
         files = then.pop(_DATA_FILES, {})
         changed = [name for name in now | then if then.get(name) != now.get(name)]
-        if changed := changed or [f"the file {name}" for name in changed_files(files)]:
+        if changed := changed or changed_inputs(files):
             raise InputError(
                 f"The checkpoint {self.path} is of another run: {changed[0]} has changed. "
                 "Delete it to start afresh."

@@ -14,7 +14,7 @@ from gametools.errors import InputError
 from gametools.files import LOCK, locked, remove_report
 from gametools.jit.fingerprints import fingerprint
 from gametools.simulation.catalogue import Plan
-from gametools.simulation.data_files import DataFiles, changed_files
+from gametools.simulation.data_files import DataFiles, changed_inputs
 from gametools.simulation.fingerprints import code_fingerprints, same_settings
 from gametools.simulation.run import Run, files_of, load_run
 from gametools.simulation.simulate import run_plan
@@ -126,8 +126,8 @@ def _require_same(path: Path, plan: Plan, code: str) -> None:
     advice = "Add --force to replace it, or choose another folder with --out."
     if isinstance(versions, dict) and versions.get("code") == code:
         read = {k.removeprefix(_FILE): own for k, own in versions.items() if k.startswith(_FILE)}
-        if changed := changed_files(read):
-            raise InputError(f"{changed[0]} has changed since {path} was run. {advice}")
+        if changed := changed_inputs(read):
+            raise InputError(f"Since {path} was run, {changed[0]} has changed. {advice}")
         return
     run = load_run(path)
     if not same_settings(run, plan):

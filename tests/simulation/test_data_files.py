@@ -2,6 +2,8 @@
 
 import ctypes
 import os
+import runpy
+import shutil
 import sqlite3
 from contextlib import closing
 from functools import cache, cached_property
@@ -122,7 +124,7 @@ def test_a_study_follows_its_data(scenario):
 @pytest.mark.parametrize(("scenario", "pay"), [(Sums, 6), (MayBeOverridden, 5)])
 def test_a_new_file_counts_if_it_would_have_been_read(scenario, pay):
     study(scenario)
-    Path(FOLDER, "notes.md").touch()
+    Path("notes.md").touch()
     assert study(scenario) == ([1, 1], 2)
     set_pay(5, "more")
     assert study(scenario) == ([pay, pay], 0)
@@ -156,7 +158,7 @@ def test_resuming_refuses_seeds_of_other_data():
     for _ in range(2):
         CliRunner().invoke(app, line, catch_exceptions=False)
     set_pay(5)
-    with pytest.raises(gt.InputError, match=r"pay\.txt has changed since"):
+    with pytest.raises(gt.InputError, match=r"pay\.txt has changed"):
         CliRunner().invoke(app, line, catch_exceptions=False)
 
 
@@ -171,3 +173,109 @@ def test_a_database_is_a_data_file(form):
         with closing(sqlite3.connect(Path(FOLDER, "pay"))) as database:
             database.execute(f"pragma user_version = {pay}")
         assert [study(Queries), study(Queries)] == [([pay] * 2, 0), ([pay] * 2, 2)]
+
+
+def paid_by(rule):
+    class ByRule(Paid):
+        def pay(self):
+            return float(rule())
+
+    return ByRule
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda: os.getenv("GAME_PAY", 1),
+        lambda: os.environ.get("_".join(["GAME", "PAY"]), 1),
+        lambda: 5 if "GAME_PAY" in os.environ else 1,
+        lambda: os.environb.get(b"GAME_PAY", 1),
+        lambda: os.environ.setdefault("GAME_PAY", "1"),
+        lambda: 1 + 4 * sum(name.startswith("GAME_") for name in os.environ),
+        cache(lambda: os.getenv("GAME_PAY", 1)),
+    ],
+)
+def test_a_study_follows_its_variables(rule, monkeypatch):
+    scenario = paid_by(rule)
+    assert [study(scenario) for _ in range(2)] == [([1, 1], 0), ([1, 1], 2)]
+    os.environ.pop("GAME_PAY", None)  # As in a new process.
+    assert study(scenario) == ([1, 1], 2)
+    monkeypatch.setenv("GAME_PAY", "5")
+    assert [study(scenario) for _ in range(2)] == [([5, 5], 0), ([5, 5], 2)]
+
+
+def test_a_variable_that_was_not_read_changes_nothing_and_no_value_is_saved(monkeypatch):
+    scenario = paid_by(lambda: len(os.environ["GAME_KEY"] + os.getenv("OMP_NUM_THREADS", "")[:0]))
+    monkeypatch.setenv("GAME_KEY", "secret")
+    assert study(scenario, workers=2) == ([6, 6], 0)
+    monkeypatch.setenv("GAME_OTHER", "5")
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert study(scenario) == ([6, 6], 2)
+    assert not any(b"secret" in file.read_bytes() for file in Path("study").rglob("*.json"))
+
+
+def test_a_checkpoint_names_the_variable_that_changed(monkeypatch):
+    def stop(done):
+        raise TimeoutError
+
+    scenario = paid_by(lambda: os.getenv("GAME_PAY", 1))
+    with pytest.raises(TimeoutError):
+        gt.simulate(scenario, "central", checkpoint="saved", progress=stop)
+    monkeypatch.setenv("GAME_PAY", "5")
+    with pytest.raises(gt.InputError, match="the environment variable GAME_PAY has changed"):
+        gt.simulate(scenario, "central", checkpoint="saved")
+
+
+@pytest.mark.parametrize(
+    ("finds", "make"),
+    [
+        (Path.exists, Path.touch),
+        (Path.is_file, Path.touch),
+        (Path.is_dir, Path.mkdir),
+        (os.path.exists, Path.mkdir),
+        (os.path.lexists, Path.touch),
+        (lambda path: os.access(path, os.R_OK), Path.touch),
+    ],
+)
+def test_a_study_follows_a_file_that_was_only_looked_for(finds, make):
+    scenario = paid_by(lambda: 5 if finds(Path(FOLDER, "bonus")) else 1)
+    assert [study(scenario) for _ in range(2)] == [([1, 1], 0), ([1, 1], 2)]
+    make(Path(FOLDER, "bonus"))
+    assert [study(scenario) for _ in range(2)] == [([5, 5], 0), ([5, 5], 2)]
+
+
+def test_a_folder_that_the_run_makes_for_itself_is_no_data():
+    scenario = paid_by(lambda: Path("logs").exists() or Path("logs").mkdir() is None)
+    assert [study(scenario) for _ in range(2)] == [([1, 1], 0), ([1, 1], 2)]
+
+
+def test_a_study_follows_a_link_to_another_folder():
+    scenario = paid_by(lambda: Path("latest").resolve().name)
+    for pay in 1, 5:
+        Path(str(pay)).mkdir()
+        Path("latest").unlink(missing_ok=True)
+        Path("latest").symlink_to(str(pay))
+        assert [study(scenario) for _ in range(2)] == [([pay] * 2, 0), ([pay] * 2, 2)]
+
+
+def test_a_python_file_that_is_read_as_data_counts():
+    scenario = paid_by(lambda: runpy.run_path("options.py")["PAY"])
+    for pay in 1, 5:
+        Path("options.py").write_text(f"PAY = {pay}")
+        assert [study(scenario) for _ in range(2)] == [([pay] * 2, 0), ([pay] * 2, 2)]
+
+
+def test_the_wrapped_calls_work_as_before():
+    study(Paid)
+    Path("link").symlink_to("nowhere")
+    shutil.copy2("link", "copy", follow_symlinks=False)
+    assert Path("copy").lstat().st_mtime_ns == Path("link").lstat().st_mtime_ns
+    with pytest.raises(KeyError, match="GAME_PAY"):
+        os.environ["GAME_PAY"]
+
+
+def test_a_study_follows_a_folder_that_was_only_listed():
+    scenario = paid_by(lambda: 5 if any(Path(FOLDER).glob("*.bonus")) else 1)
+    assert [study(scenario) for _ in range(2)] == [([1, 1], 0), ([1, 1], 2)]
+    Path(FOLDER, "a.bonus").touch()
+    assert [study(scenario) for _ in range(2)] == [([5, 5], 0), ([5, 5], 2)]

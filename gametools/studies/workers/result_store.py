@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gametools.errors import InputError
 from gametools.files import write_text
-from gametools.simulation.data_files import changed_files
+from gametools.simulation.data_files import changed_inputs
 from gametools.simulation.storage.run_folder import is_run, write_run
 from gametools.studies.jobs import Finished, Job
 from gametools.studies.results import Result
@@ -37,7 +37,7 @@ class ResultStore:
             return None
         try:
             fields = json.loads(self._file(job).read_bytes())
-            if changed_files(fields.pop("data_files", {})):
+            if changed_inputs(fields.pop("data_files", {})):
                 return None
             saved = Result.from_json(fields)
         except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
