@@ -366,3 +366,10 @@ def test_one_examined_state_is_not_taken_for_the_whole_game():
     assert "33% of steps" in " ".join(
         repr(gt.selection(Walk(), lambda seen: 0, states=[0])).split()
     )
+
+
+def test_a_response_recalls_the_action_that_the_other_will_answer():
+    """Each beats the other's last move. Whoever recalls their own wins all 15 rounds."""
+    beat_last = lambda seen: 0 if seen == 3 else (int(seen) + 1) % 3  # noqa: E731
+    found = gt.audit("pettingzoo:classic/rps_v2", beat_last, players=[0], states=0, budget=10_000)
+    assert 13 < found.exploitability.lower[0] <= (1 - 0.99**15) / 0.01

@@ -125,9 +125,9 @@ def _planned(arena: Arena, log: Log, rows: Choices) -> list[Response]:
     if _recurs(log, rows, _RECURRING):
         table = Table(log, rows, is_timed=False)
         planned = [table.response(_CAUTION), table.response(0)]
-        if rows.steps.any() and _has_deadline(arena, rows):
-            timed = (Table(log, rows, is_timed=True, recalls=own) for own in (False, True))
-            planned += [table.response(_CAUTION) for table in timed]
+        if rows.steps.any():
+            heeded = [(False, True)] + [(True, False), (True, True)] * _has_deadline(arena, rows)
+            planned += [Table(log, rows, *own).response(_CAUTION) for own in heeded]
     distinct = {
         frozenset(
             (place, own.is_timed, own.recalls, one) for place, one in own.switches.items()
