@@ -197,3 +197,18 @@ def test_a_path_that_rounding_blurs_still_ends_at_an_equilibrium():
     for found in (gt.logit(game), gt.tracing(game)):
         assert found.complete and found.regret < 1e-12
         assert found.strategies[0][0] == pytest.approx(1 / 2)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_exact_path_of_tracing_is_the_limit_of_smooth_ones(seed):
+    """A third player, who has no choice, sends the game down the smooth path."""
+    rng = np.random.default_rng(seed)
+    payoffs = rng.random((8, 2, *rng.integers(2, 6, 2)))
+    smooth = gt.tracing(gt.StageGames(payoffs[:, [0, 1, 1], ..., None])).strategies[:2]
+    exact = gt.tracing(gt.StageGames(payoffs)).strategies
+    assert np.hstack(exact) == pytest.approx(np.hstack(smooth), abs=1e-6)
+
+
+@pytest.mark.parametrize("lead", [1e-6, -1e-6, 1e-15, -1e-15])
+def test_tracing_tells_a_near_tie_from_a_tie(lead):
+    assert gt.tracing(team(np.diag([1 + lead, 1, 0.5]))).strategies[0][int(lead < 0)] == 1

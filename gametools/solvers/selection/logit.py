@@ -18,9 +18,10 @@ from gametools.games.stage_games import StageGames
 from gametools.solvers.equilibrium import Equilibrium, NashResult, equilibrium_rows
 from gametools.solvers.numerics.decimals import whole_games
 from gametools.solvers.regret import payoffs_and_gains
+from gametools.solvers.selection.exact_tracing import exact_end
 from gametools.solvers.selection.logit_path import LogitPaths
 from gametools.solvers.selection.switches import check_table_size, strength_or_limit
-from gametools.solvers.selection.tracing_path import PRIOR_PRECISIONS, TracingPaths
+from gametools.solvers.selection.tracing_path import PRIOR_PRECISIONS, TracingPaths, suits
 from gametools.text.numbers import rounded_text
 from gametools.text.tables import (
     Printed,
@@ -169,8 +170,7 @@ def tracing(games: Game | StageGames) -> PathResult:
     """Find the equilibrium that the linear tracing procedure reaches from the uniform prior.
 
     Each player starts with a best response to uniform play. Then they give the others' actual play
-    more and more weight beside that prior. Nearly exact logit responses stand in for best ones, so
-    actions that tie are mixed.
+    more and more weight beside that prior. Actions that tie are mixed.
 
     Args:
         games: A game, or a table of them, with up to 400 actions among all the players.
@@ -209,8 +209,12 @@ def _tracing_ends(shortfalls: Array, units: Array) -> _Ends:
         np.zeros((len(units), sum(shortfalls.shape[2:]))),
         np.zeros(len(units), bool),
     )
+    if shortfalls.shape[1] == 2:
+        for game, end in enumerate(map(exact_end, shortfalls)):
+            if end is not None:
+                chances[game], complete[game] = end, True
     for prior_precision in PRIOR_PRECISIONS:
-        if len(left := np.flatnonzero(~complete)):
+        if len(left := np.flatnonzero(~complete & suits(prior_precision, shortfalls))):
             paths = TracingPaths(shortfalls[left], prior_precision)
             chances[left], complete[left] = paths.follow_to(np.full(len(left), math.inf))
     return _Ends(chances, complete, [])

@@ -9,15 +9,15 @@ between them. So past a limit, losses count by their logarithm, which changes no
 
 import numpy as np
 
-from gametools.arrays import Array, Floats, Ints
+from gametools.arrays import Array, Bools, Floats, Ints
 from gametools.exact import as_floats
 from gametools.games.joint_actions import by_own_action
 from gametools.solvers.selection.logit_path import LogitPaths
 from gametools.solvers.selection.replicator import without_huge_penalties
 
-# Of the responses that stand in for best ones. The softer is for a game in which so many actions
+# Of the responses that stand in for best ones. The softer are for games in which so many actions
 # tie that rounding hides the path of the sharper.
-PRIOR_PRECISIONS = 1e5, 1e3
+PRIOR_PRECISIONS = 1e9, 1e5, 1e3
 _LINEAR_LOSS = 1e7  # That limit, until the prior has lost its weight.
 
 
@@ -54,6 +54,16 @@ class TracingPaths(LogitPaths):
 
     def rises(self, values: Floats, precisions: Floats, rates: Floats, games: Ints) -> Floats:
         return np.asarray(values * rates + self._growths[games] * (np.log(rates) + 1 - rates))
+
+
+def suits(prior_precision: float, shortfalls: Array) -> Bools:
+    """The sharpest is for games without ties: it took 2 of 300 tied 4x4 games to another end."""
+    is_suited = np.ones(len(shortfalls), bool)
+    if prior_precision == PRIOR_PRECISIONS[0]:
+        ordered = np.sort(shortfalls.reshape(len(shortfalls), -1))
+        best = sum(shortfalls[0, 0].size // count for count in shortfalls.shape[2:])
+        is_suited = (np.diff(ordered[:, best - 1 :]) != 0).all(axis=1)
+    return is_suited
 
 
 def _usual_sizes(shares: Floats) -> Floats:
