@@ -20,6 +20,7 @@ from gametools.jit import (
 )
 from gametools.jit.intrinsics import unsigned
 from gametools.jit.marks import primitive
+from gametools.jit.rare_calls import in_python
 
 
 @compiled
@@ -160,6 +161,27 @@ def test_the_cache_is_reused_until_a_callee_in_another_file_changes(tmp_path):
     (tmp_path / "other.py").write_text(callee.format(5))
     assert run_main(tmp_path, tmp_path / "cache") == ("6", 1)
     assert run_main(tmp_path, tmp_path / "main.py" / "cannot-exist") == ("6", 1)
+
+
+def halve(vector):
+    if vector[0] <= 0:
+        raise KeyboardInterrupt if vector[0] == 0 else ValueError("below zero")
+    vector /= 2
+
+
+halve_in_python = in_python("halving", "halve")
+
+
+@pytest.mark.parametrize("compile", [False, True])
+def test_a_kernel_calls_python_and_passes_on_what_it_raises(compile, monkeypatch):
+    monkeypatch.setitem(sys.modules, "halving", SimpleNamespace(halve=halve))
+    call, vector = native(halve_in_python, when=compile), np.array([4.0, 6.0])
+    call(vector)
+    assert vector.tolist() == [2, 3]
+    with pytest.raises(ValueError, match="below zero"):
+        call(-vector)
+    with pytest.raises(KeyboardInterrupt):
+        call(0 * vector)
 
 
 def test_threads_cover_the_batch_in_order():

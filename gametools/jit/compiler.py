@@ -1,5 +1,6 @@
 """Compiling marked code with Numba."""
 
+import ctypes
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite.binding import add_symbol
 from numba.core import event
 from numba.core.errors import NumbaError
 from numba.core.registry import cpu_target
@@ -106,6 +108,9 @@ def _teach_numba() -> None:
     for function, emit in list(marks.primitives.items()):
         if _is_new(function):
             _teach_primitive(function, emit)
+    for name, procedure in list(marks.symbols.items()):
+        if _is_new(name):
+            add_symbol(name, ctypes.cast(procedure, ctypes.c_void_p).value)
     for cls, methods in list(marks.classes.items()):
         for name, method in methods.items():
             if _is_new(name):

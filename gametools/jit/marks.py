@@ -10,6 +10,7 @@ C = TypeVar("C", bound=type)
 
 kernels: dict[Function, dict[str, Any]] = {}
 primitives: dict[Function, Function] = {}
+symbols: dict[str, Any] = {}  # The ctypes functions that machine code calls by name.
 classes: dict[type, dict[str, Function]] = {}
 with_short_loops: set[Function] = set()
 other_packages: set[str] = set()  # Those, besides ours, that have marked code.

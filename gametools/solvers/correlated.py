@@ -190,7 +190,7 @@ def _has_huge_penalty(found: CorrelatedEquilibrium, kept: Sequence[Any]) -> bool
     """Whether some player's payoffs for the `kept` actions dwarf those that are played."""
     sizes = abs(found.game.payoffs[:, *np.ix_(*kept)])
     return any(
-        as_fraction(own.max()) > _HUGE * max(played, as_fraction(own[own > 0].min()))
+        as_fraction(own.max()) > _HUGE * max(played, as_fraction(sizes[sizes > 0].min()))
         for own, played in zip(sizes, _played_sizes(found), strict=True)
         if own.any()
     )

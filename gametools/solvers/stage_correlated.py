@@ -17,6 +17,7 @@ from gametools.games.joint_actions import (
     strides_of,
 )
 from gametools.jit import compiled, kernel
+from gametools.jit.rare_calls import in_python
 from gametools.solvers.numerics.correlated_penalties import has_huge_penalty, solve_with_caps
 from gametools.solvers.numerics.correlated_programme import (
     EGALITARIAN,
@@ -41,6 +42,8 @@ MAX_TABLEAU = 2**18  # Swaps times joint actions: 4 players with 7 actions, or 2
 _ACCEPTED = 1e-8
 _ATTEMPTS = 8
 
+_best_correlated = in_python("gametools.solvers.stage_exact", "best_correlated")
+
 
 @compiled
 class StageCorrelated(Workspace):
@@ -48,7 +51,7 @@ class StageCorrelated(Workspace):
 
     No swap gains more than 1e-8 of the largest payoff difference that it involves, nor, beside a
     huge penalty, 1e-7 of the payoffs that it compares. If rounding defeats every attempt at that,
-    `solve` gives the nearest miss and adds one to `misses[0]`.
+    the answer is that of `gt.correlated`.
     """
 
     __slots__ = ()
@@ -92,11 +95,11 @@ def stage_correlated(
         row_variables=np.zeros(rows, np.int64),
         column_variables=np.zeros(columns, np.int64),
         candidate=np.zeros(size),
-        misses=np.zeros(1, np.int64),
         bonuses=np.zeros(size),
         weights=np.zeros(size),
         levels=np.zeros(len(counts)),
         caps=np.zeros(len(counts) + 1),
+        parcel=np.zeros(2 + len(counts) * (1 + size)),
         floor=np.zeros(1) if floor is None else floor,
     )
 
@@ -127,4 +130,22 @@ def _solve(work: Workspace, payoffs: Floats, legal: Bools, joint: Floats, rng: G
     found = least <= _ACCEPTED
     if has_huge_penalty(work, payoffs, joint, size):
         found = solve_with_caps(work, payoffs, legal, joint, size)
-    work.misses[0] += 0 if found else 1
+    if not found:
+        _solve_in_python(work, payoffs, legal, joint, size)
+
+
+@kernel
+def _solve_in_python(
+    work: Workspace, payoffs: Floats, legal: Bools, joint: Floats, size: int
+) -> None:
+    parcel, players = work.parcel, len(payoffs)
+    parcel[0], parcel[1] = work.objective, players
+    for player in range(players):
+        parcel[2 + player] = 0
+        for action in range(work.counts[player]):
+            parcel[2 + player] += legal[player, action]
+        for k in range(size):
+            parcel[2 + players + player * size + k] = payoffs[player, work.cells[k]]
+    _best_correlated(parcel)
+    for k in range(size):
+        joint[work.cells[k]] = parcel[k]

@@ -5,7 +5,7 @@ checked: nobody gains more than `MOST_REGRET` of their payoff range by deviating
 derails a path, it is walked again with a little noise, which separates the near ties behind that.
 
 One huge penalty can stretch that range until the payoffs that matter are lost in it. If it spoils
-the answer, the game is solved again with that penalty capped (`_solve_with_caps`).
+the answer, the game is solved again with that penalty capped, and failing that, exactly.
 """
 
 from collections.abc import Sequence
@@ -17,6 +17,7 @@ from numpy.random import Generator
 from gametools.arrays import AddedFloats, Bools, Floats, Ints
 from gametools.errors import InputError
 from gametools.jit import compiled, kernel
+from gametools.jit.rare_calls import in_python
 from gametools.sampling import below
 from gametools.settings import as_number
 from gametools.solvers.numerics.tableau import VALUE, LemkeHowsonPath, empty_path
@@ -28,7 +29,9 @@ _RANDOM = -1
 _HUGE = 1e3  # A range this many times the payoffs being compared can spoil an answer.
 _REGRET_TO_RETRY = 1e-13  # Such a game is solved again if a regret is past this share of them,
 _REGRET_TO_ACCEPT = 1e-8  # until none is past this share.
-_MOST_CAPPED_TRIES = 500  # Each gains up to three digits, and doubles span 616.
+_MOST_CAPPED_TRIES = 500  # About as long as one exact solution takes.
+
+_end_of_exact_path = in_python("gametools.solvers.stage_exact", "end_of_path")
 
 
 @compiled
@@ -46,9 +49,9 @@ class StageLemkeHowson(NamedTuple):
     ranges: AddedFloats  # (2,) of each player's payoffs
     strategies: Floats  # (2, max_actions) over the legal actions
     first: Floats  # like strategies: the first label's answer, if `second` is set
-    nearest: AddedFloats  # like strategies: the best answer so far
     weights: AddedFloats  # like strategies: the unit of each probability
     caps: AddedFloats  # (2,) the most that each player's loss in one cell counts
+    parcel: AddedFloats  # A game for `stage_exact`, and then its answer.
     floor: AddedFloats  # (1,) see `stage_lemke_howson`
 
     def solve(self, payoffs: Floats, legal: Bools, joint: Floats, rng: Generator) -> None:
@@ -157,10 +160,10 @@ def stage_lemke_howson(
         scaled=np.zeros((2, max_actions, max_actions)),
         strategies=np.zeros((2, max_actions)),
         first=np.zeros((2, max_actions)),
-        nearest=np.zeros((2, max_actions)),
         weights=np.zeros((2, max_actions)),
         ranges=np.zeros(2),
         caps=np.zeros(2),
+        parcel=np.zeros(4 + 2 * rows * columns),
         floor=np.zeros(1) if floor is None else floor,
     )
 
@@ -169,32 +172,27 @@ def stage_lemke_howson(
 def _mend(solver: StageLemkeHowson, label: int, rng: Generator) -> None:
     """Solve again, unless `solver.strategies` holds for the payoffs being compared."""
     counts, ranges = solver.counts, solver.ranges
-    inaccurate, least = False, 0.0
+    inaccurate = False
     for player in range(2):
         gain, size = _gain(solver, solver.payoffs, player)
         inaccurate |= ranges[player] > _HUGE * size and gain > _REGRET_TO_RETRY * size
-        least = max(least, gain)
     if not inaccurate:
         return
     for player in range(2):
         solver.caps[player] = np.inf
         for action in range(counts[player]):
             solver.weights[player, action] = 1.0
-    _copy(solver.strategies, solver.nearest)
     for attempt in range(_MOST_CAPPED_TRIES):
         # One label's path can lead round in circles, so each gets only a few tries.
         _solve_with_caps(solver, (label + attempt // 16) % (counts[0] + counts[1]), rng)
-        accurate, regret = True, 0.0
+        accurate = True
         for player in range(2):
             gain, size = _gain(solver, solver.payoffs, player)
             accurate &= gain <= _REGRET_TO_ACCEPT * size
-            regret = max(regret, gain)
-        if accurate or regret < least:
-            least = regret
-            _copy(solver.strategies, solver.nearest)
         if accurate:
             break
-    _copy(solver.nearest, solver.strategies)
+    else:
+        _solve_exactly(solver, label)
     for player in range(2):
         _rescale(solver, solver.payoffs, player)  # For the next label, if there is one.
 
@@ -242,10 +240,17 @@ def _solve_with_caps(solver: StageLemkeHowson, label: int, rng: Generator) -> No
 
 
 @kernel
-def _copy(source: Floats, target: Floats) -> None:
+def _solve_exactly(solver: StageLemkeHowson, label: int) -> None:
+    parcel, rows, columns = solver.parcel, solver.counts[0], solver.counts[1]
+    parcel[0], parcel[1], parcel[2], parcel[3] = label, 2, rows, columns
+    for row in range(rows):
+        for column in range(columns):
+            parcel[4 + row * columns + column] = solver.payoffs[0, row, column]
+            parcel[4 + (rows + row) * columns + column] = solver.payoffs[1, column, row]
+    _end_of_exact_path(parcel)
     for player in range(2):
-        for action in range(source.shape[1]):
-            target[player, action] = source[player, action]
+        for action in range(solver.counts[player]):
+            solver.strategies[player, action] = parcel[player * rows + action]
 
 
 @kernel

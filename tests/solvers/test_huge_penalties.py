@@ -190,3 +190,39 @@ def test_a_learner_finds_the_value_beside_a_forbidden_action(learner):
     own = np.array([[3, -1], [-2, 1], [-1e15, -1e15]])
     run = gt.simulate(gt.Game([own, -own]), learner, episodes=300, alpha_decay=0)
     assert run.policy[0, 0] == pytest.approx([3 / 7, 4 / 7, 0])
+
+
+P = -1e28
+PAST_DOUBLES = [
+    [[[1, 1, P], [P, 0, 3], [P, P, 2]], [[0, P, 1], [0, P, P], [P, 2, 3]]],
+    [[[2, 0, P], [1, P, 0], [P, 1, 0]], [[1, 2, 0], [3, 0, 0], [P, P, 0]]],
+    [[[1, 3, P], [P, 0, 1], [2, P, 1]], [[1, 0, P], [P, 2, P], [0, P, 2]]],
+    [[[P, P, 1], [3, 2, 0], [0, 3, 0]], [[1, 1, 2], [P, 0, P], [3, 1, 3]]],
+    [[[1, P, 3], [P, 1, 3], [1, P, 1]], [[P, 1, 0], [0, P, P], [1, 2, 3]]],
+]
+
+
+@pytest.mark.parametrize("payoffs", np.array(PAST_DOUBLES))
+def test_stage_solvers_are_right_where_doubles_cannot_be(payoffs):
+    assert relative_regret(payoffs, solved(stage_lemke_howson((3, 3)), payoffs)) < 1e-6
+    joint = solved(stage_correlated((3, 3)), payoffs)
+    best = float(sum(gt.correlated(gt.Game(payoffs)).payoffs))
+    assert (joint * payoffs).sum() == pytest.approx(best)
+
+
+def test_the_exact_solvers_keep_to_the_legal_actions():
+    payoffs, joint = np.pad(PAST_DOUBLES[0], [(0, 0), (1, 0), (0, 2)]), np.zeros((4, 5))
+    legal = np.array([[0, 1, 1, 1, 0], [1, 1, 1, 0, 0]], bool)
+    for solver in stage_lemke_howson((4, 5), None), stage_correlated((4, 5)):
+        solver.solve(payoffs.reshape(2, -1), legal, joint.ravel(), np.random.default_rng(0))
+        assert joint[1:, :3].sum() == pytest.approx(1)
+        assert relative_regret(payoffs[:, 1:, :3], joint[1:, :3]) < 1e-6
+
+
+@pytest.mark.parametrize("actions", [2, 8])
+def test_a_penalty_hides_no_payoff_of_another_player(actions):
+    """The second player gets 0 unless they take the last action, and so does not mind the rest."""
+    payoffs = np.zeros((2, actions, actions))
+    payoffs[0], payoffs[0, -1, -2], payoffs[1, :, -1] = 1, 3, -1e14
+    assert solved(stage_correlated((actions,) * 2), payoffs)[-1, -2] == pytest.approx(1)
+    assert float(sum(gt.correlated(gt.Game(payoffs)).payoffs)) == pytest.approx(3)

@@ -20,7 +20,6 @@ def solve(payoffs, objective="welfare", legal=None, seed=0, compiled=True):
     legal = np.ones((len(shape), max(shape)), bool) if legal is None else legal
     flat = payoffs.reshape(len(shape), -1)
     native(solve_once, when=compiled)(solver, flat, legal, joint, np.random.default_rng(seed))
-    assert solver.misses[0] == 0
     assert joint.min() >= 0
     assert joint.sum() == pytest.approx(1)
     return joint.reshape(shape)

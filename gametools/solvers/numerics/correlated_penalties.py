@@ -21,18 +21,21 @@ _HUGE = 1e3  # Payoffs this many times those that are played can spoil an answer
 _SAME = 1e-7  # In such a game, smaller shares of the payoffs being compared count as zero.
 _MOST_CAPPED_TRIES = 12
 _STARTS = 16  # Of 2,700 games with scattered penalties, two starts left 6 short, and six left 3.
+_PAST_DOUBLES = 1e9  # In caps. Of 36,000 games, the starts left 3 short, all past this.
 
 
 @kernel
 def has_huge_penalty(work: Workspace, payoffs: Floats, joint: Floats, size: int) -> bool:
     """Whether some player has a payoff that dwarfs those that `joint` plays."""
-    huge = False
+    huge, smallest = False, np.inf
     for player in range(len(payoffs)):
-        played, smallest, largest = 0.0, np.inf, 0.0
+        for k in range(size):
+            smallest = min(smallest, abs(payoffs[player, work.cells[k]]) or np.inf)
+    for player in range(len(payoffs)):
+        played = largest = 0.0
         for k in range(size):
             payoff = abs(payoffs[player, work.cells[k]])
             played += joint[work.cells[k]] * payoff
-            smallest = min(smallest, payoff) if payoff > 0 else smallest
             largest = max(largest, payoff)
         huge |= largest > _HUGE * max(played, smallest, work.floor[0])
     return huge
@@ -44,13 +47,14 @@ def solve_with_caps(
 ) -> bool:
     """Solve again with huge entries capped, from several starts. Keeps the best in `joint`.
 
-    Returns whether that is an equilibrium. It draws no random numbers, so it does not change a run
+    Returns whether that can be trusted. It draws no random numbers, so it does not change a run
     whose answers were right already.
     """
     copy_cells(joint, work.candidate)
     best = _improve(work, payoffs, legal, joint, size, -np.inf)
-    if best > -np.inf and not _has_threat(work, payoffs, legal, size):
-        return True
+    threat = _largest_threat(work, payoffs, legal, size)
+    if threat > _PAST_DOUBLES or (best > -np.inf and threat <= 1):
+        return threat <= 1
     for start in range(_STARTS):
         for k in range(size):
             # Each cell's chance is taken to be of the usual size, or as small as a threat's. The
@@ -74,12 +78,15 @@ def _improve(
     # One that displaces another start's answer must not owe its lead to the tolerance.
     goals, slack = len(payoffs), _SAME if best == -np.inf else _SAME / 100
     for _ in range(_MOST_CAPPED_TRIES):
-        holds, scale = True, 0.0
+        holds, scale, least_cap = True, 0.0, np.inf
         for player in range(len(payoffs)):
             gain, compared = _gain(work, payoffs, legal, size, player)
             holds &= gain <= slack * compared
             largest_met = _set_cap(work, payoffs, size, player, gain)
-            scale = max(scale, largest_met) if _is_in_goal(work, player) else scale
+            if _is_in_goal(work, player):
+                scale, least_cap = max(scale, largest_met), min(least_cap, work.caps[player])
+        if scale == 0 and least_cap < np.inf:
+            scale = least_cap / _HUGE
         value = _set_levels(work, payoffs, work.candidate, size)
         if holds and value > best + _SAME * scale:
             best = value
@@ -110,8 +117,9 @@ def _solve_weighted(
 
 
 @kernel
-def _has_threat(work: Workspace, payoffs: Floats, legal: Bools, size: int) -> bool:
-    """Whether some swap that can gain can also lose hugely, as none to a forbidden action can."""
+def _largest_threat(work: Workspace, payoffs: Floats, legal: Bools, size: int) -> float:
+    """In caps, the most lost by a swap that can also gain, as none to a forbidden action can."""
+    threat = 0.0
     for player in range(len(payoffs)):
         for told in range(work.counts[player]):
             for played in range(work.counts[player]):
@@ -121,9 +129,9 @@ def _has_threat(work: Workspace, payoffs: Floats, legal: Bools, size: int) -> bo
                     if action_in(work, cell, player) == told:
                         gain = payoffs[player, cell + shift] - payoffs[player, cell]
                         least, most = min(least, gain), max(most, gain)
-                if most > 0 and -least > work.caps[player]:
-                    return True
-    return False
+                if most > 0:
+                    threat = max(threat, -least / work.caps[player])
+    return threat
 
 
 @kernel
@@ -171,9 +179,7 @@ def _set_cap(work: Workspace, payoffs: Floats, size: int, player: int, gain: flo
         smallest = min(smallest, abs(payoffs[player, work.cells[k]]) or np.inf)
         payoff = min(abs(payoffs[player, work.cells[k]]), cap / work.weights[k])
         largest_met = max(largest_met, work.candidate[work.cells[k]] * payoff)
-    if largest_met == 0 and smallest < np.inf:
-        largest_met = min(smallest, cap / _HUGE)
-    work.caps[player] = _HUGE * largest_met or cap
+    work.caps[player] = _HUGE * largest_met or min(_HUGE * smallest, cap)
     return float(largest_met)
 
 

@@ -39,11 +39,11 @@ class Workspace(NamedTuple):
     row_variables: Ints
     column_variables: Ints
     candidate: Floats  # (joint actions,): the latest answer, before it is checked.
-    misses: Ints  # (1,): how many answers have failed their check.
     bonuses: AddedFloats  # (joint actions,): the random amounts that break ties.
     weights: AddedFloats  # (joint actions,): the unit of each legal cell's probability.
     levels: AddedFloats  # (players,): the payoffs from which the goals are measured.
     caps: AddedFloats  # (players + 1,): the largest entry in each player's swaps, and in the goals.
+    parcel: AddedFloats  # A game for `stage_exact`, and then its answer.
     floor: AddedFloats  # (1,): see `stage_lemke_howson`.
 
 
