@@ -140,7 +140,7 @@ def average_text(seeds: list[Regrets]) -> str:
     if not (drifts := [own.drift for own in seeds if own.drift is not None]):
         return text
     state = "converged" if all(own.settled for own in seeds) else "not converged"
-    moved = percent_text(max(drifts), 1) + " at most" * (len(drifts) > 1)
+    moved = "up to " * (len(drifts) > 1) + percent_text(max(drifts), 1)
     return f"{text} The frequencies have {state}: in the second half, they moved by {moved}."
 
 

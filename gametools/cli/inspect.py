@@ -74,7 +74,7 @@ def command(
         if not run:
             _print_cautions(games, tol)
         if sort is None and len(games) <= most:
-            del lists["equilibria"]  # It would list the same states again.
+            del lists["visits"]  # It would list the same states again, and name no equilibria.
         print_parts(lists.printed())
         stdout.print("Add --state NUMBER to see a state's stage game.")
         return

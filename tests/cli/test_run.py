@@ -111,7 +111,7 @@ def test_inspect_lists_a_small_table_once_and_says_what_it_cannot_show(tmp_path)
     np.savez(path := tmp_path / "q.npz", q1=np.eye(3), q2=np.eye(3))
     text = said("inspect", path)
     assert "no visit counts" in text and "by construction" in text
-    assert "Most pure Nash" not in text and "Most pure Nash" in said("inspect", path, "--most", 2)
+    assert "First states" not in text and "First states" in said("inspect", path, "--most", 2)
 
 
 def test_inspect_gives_a_state_a_title_line_and_leaves_out_what_says_nothing(expedition, tmp_path):

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from gametools import (
     StageGames,
     classic,
     history,
+    list_states,
     repeated,
     simulate,
     write_report,
@@ -228,3 +230,40 @@ def test_a_seed_on_an_equally_good_equilibrium_did_as_well():
     run = trained("penalty", "independent-q", episodes=2)
     runs = [replace(run, seed=k, policy=np.eye(3)[[[k, k]]]) for k in range(3)]
     assert "against 2 for (B, B). 2 of 3 seeds did that well." in text(digests_of(runs))
+
+
+def test_a_choice_that_no_equilibrium_beats_is_said_to_be_one():
+    run, none = trained("stag-hunt", "independent-q", 0, episodes=10), "No other equilibrium pays"
+    stag, hare = playing(run, 0, 0), playing(run, 1, 1)
+    assert none in text(digests_of(stag)) and none not in text(digests_of([stag, hare]))
+
+
+def test_two_seeds_that_agree_bear_out_no_theory():
+    run = trained("penalty", "independent-q", episodes=2)
+    runs = [replace(run, seed=k, policy=np.eye(3)[[[1, 1]]]) for k in range(3)]
+    assert "clear fit" not in text(digests_of(runs[:2]))
+    assert "That is a clear fit" in text(digests_of(runs))
+
+
+def test_a_seed_that_never_arrives_is_not_lost_in_the_mean():
+    runs = [simulate("grid-game-1", "friend-q", episodes=300, seed=seed) for seed in (0, 1)]
+    assert "No episode ends in arrival in 1 of 2 seeds." in text(digests_of(runs))
+
+
+def test_a_list_of_states_names_their_pure_equilibria():
+    said = " ".join(repr(list_states(StageGames.of(classic("stag-hunt")), "equilibria")).split())
+    assert "State Pure Nash Pareto" in said and "(Stag, Stag) (Hare, Hare)" in said
+
+
+def test_a_choice_that_was_never_tried_is_not_misjudged():
+    said = text(digests_of(simulate("expedition", episodes=1)))
+    assert "Q-table cannot judge the choice, which is partly or wholly untried." in said
+    assert "as partly or wholly untried" not in said
+    assert re.search(r"(Leader|Member 2) and Member \d can gain too", said)
+
+
+def test_rivals_on_an_optimal_policy_are_not_said_to_have_missed_it():
+    runs = [simulate("tabular", "minimax-q", episodes=100, seed=seed) for seed in (0, 1)]
+    said = text(digests_of(runs))
+    assert "pure Nash equilibri" in said
+    assert "several CoopE" not in said and "No seed ended on" not in said

@@ -18,6 +18,7 @@ def findings(subject: Subject) -> Iterator[str]:
         return
     # That exploitable seeds reached none is no news, and nor is the value of a zero-sum game.
     is_implied = set(subject.values("exploitability")) == {"exploitable"}
+    is_implied |= zero_sum and not found.reached  # Its optimal policies need not look alike.
     sentences = [found.headline] * (not is_implied)
     sentences += [better_text(found.seeds, found.known)] * (not zero_sum)
     if sentences:

@@ -17,6 +17,7 @@ TITLE = "Multiplicity"
 
 
 KINDS = "untried", "played", "confirmed"
+_UNBEATEN = ["coope", "mixes among CoopE", "undominated"]
 
 
 _OPENINGS = {
@@ -32,13 +33,23 @@ def findings(subject: Subject) -> Iterator[str]:
     elif not subject.chosen or subject.is_rough or learned_nothing(subject):
         return
     elif subject.one_state:
-        yield from better_text(subject.chosen) if subject.runs else ()
+        yield from _better_or_none(subject) if subject.runs else ()
         counts = _of_one_game(subject, subject.basis, *_counts(subject))
         found = subject.detailed.equilibria
         yield f"{counts} {mixed_finding(found)}" if found else counts
     else:
         yield from better_text(subject.chosen) if subject.runs else ()
         yield _of_final_play(subject)
+
+
+def _better_or_none(subject: Subject) -> Iterator[str]:
+    """In a game of one state. Between rivals, no outcome is better for all."""
+    yield from better_text(subject.chosen)
+    visited = subject.visited
+    is_unbeaten = subject.by_the_rules and visited["outcome"].isin(_UNBEATEN).all()
+    if is_unbeaten and not subject.runs[0].spec.zero_sum:
+        kind = "pure " * bool((visited["among"] == "pure").any())
+        yield f"No other {kind}equilibrium pays someone more and nobody less."
 
 
 def mixed_finding(found: NashResult) -> str:
@@ -64,7 +75,9 @@ def _counts(subject: Subject) -> tuple[list[int], list[int]]:
 
 def _of_final_play(subject: Subject) -> str:
     visited, opening, steps = subject.visited, f"{subject.basis}, ", steps_of(subject.chosen)
-    if several := subject.share(visited["coopes"] > 1):
+    spec = subject.first.spec
+    # Rivals have a CoopE only where no action matters.
+    if not (spec and spec.zero_sum) and (several := subject.share(visited["coopes"] > 1)):
         counts, cells = visited["coopes"], math.prod(subject.first.shape)
         text = (
             f"{opening}{percent_text(several)} of {steps} are in states with several CoopE. The "
@@ -81,7 +94,7 @@ def _of_final_play(subject: Subject) -> str:
     parts = [f"{percent_text(shares[first])} of {steps} are in states with "]
     parts[0] += _OPENINGS[first].format("")
     parts += [f"{percent_text(shares[count])} with {count}" for count in others]
-    text, spec = f"{opening}{and_list(parts)}.", subject.first.spec
+    text = f"{opening}{and_list(parts)}."
     if spec and (spec.zero_sum or spec.shared_reward):  # Its form settles whether it has a CoopE.
         return text
     if not (coope := subject.share(visited["coopes"] > 0)):

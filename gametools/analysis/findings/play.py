@@ -7,7 +7,7 @@ from gametools.analysis.findings.learning import learned_nothing
 from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.selection.words import played_text
 from gametools.text.numbers import percent_text
-from gametools.text.phrases import steps_text
+from gametools.text.phrases import in_seeds, steps_text
 
 TITLE = "Play"
 
@@ -37,5 +37,7 @@ def _fresh_score(subject: Subject) -> str:
         text += f"{who} takes one fixed route, of {steps_text(*lengths)}."
     else:
         text += f"An episode lasts {steps_text(fmean(lengths))} on average."
+    if rate and (never := sum(not own.usual.end_rate for own in finals)):
+        text += f" No episode ends in {end}{in_seeds(never, len(finals))}."
     best = finals[0].best_length
     return text + ("" if best is None else f" Best play takes {steps_text(best)}.")

@@ -12,8 +12,8 @@ TITLE = "Theories of selection"
 
 
 def findings(subject: Subject) -> Iterator[str]:
-    """That no theory fits a few seeds is no news, nor is a tie. The section says those."""
-    fit = fit_of(subject) if len(subject) > 1 else None
+    """That no theory fits a few seeds is no news, nor is a tie, nor that two seeds agree."""
+    fit = fit_of(subject) if len(subject) > 2 else None
     if fit and fit.are_told_apart and (fit.overall["fits"].any() or len(subject) >= FEW_SEEDS):
         yield fit.sentence
 

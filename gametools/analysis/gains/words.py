@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from gametools.text.numbers import percent_text, rounded_text
-from gametools.text.phrases import sentence, some_seeds
+from gametools.text.phrases import and_list, sentence, some_seeds
 from gametools.text.tables import TextCell, TextTable, heading
 from gametools.text.words import counted, listed, printable
 
 Gains = Any  # An `Exploitability`, which prints itself in these words.
+_MOST_NAMED = 8
 
 
 def gains_text(found: Sequence[Gains], seeds: Sequence[int | None] = (None,)) -> str:
@@ -94,7 +95,14 @@ def _exploitable(group: dict[Any, Gains]) -> str:
         more = ", and may switch elsewhere too" * (found.deviation.state is not None)
         text += f" To gain, {found.deviation}{more}."
     others = [found.players[k] for k in np.flatnonzero(clear(found)) if k != player]
-    return text + f" {listed(others)} can gain too." * bool(others)
+    if not others:
+        return text
+    who = (
+        and_list([*map(printable, others)])
+        if len(others) <= _MOST_NAMED
+        else listed(others, _MOST_NAMED)
+    )
+    return f"{text} {who} can gain too."
 
 
 def _open(group: dict[Any, Gains]) -> str:

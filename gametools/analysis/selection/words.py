@@ -162,18 +162,26 @@ def verdicts_text(seeds: Sequence[Chosen]) -> str:
 def misjudged_text(seeds: Sequence[Chosen]) -> Iterator[str]:
     """Where the learned table gives another verdict than the true model, and why."""
     visited = pooled(seeds)
-    wrong = visited["why"] != ""
-    if (share := share_of(visited, wrong)) >= _NOTABLE_SHARE:
+    differs, untried = visited["why"] != "", visited["believed_outcome"] == "untried"
+
+    def where(rows: pd.Series) -> str:
+        if all(own.only_play is not None for own in seeds):
+            return in_seeds(int(rows.sum()), len(seeds))
+        return f"in {percent_text(share_of(visited, rows))} of {steps_of(seeds)}"
+
+    if share_of(visited, unknown := differs & untried) >= _NOTABLE_SHARE:
+        yield sentence(
+            f"{where(unknown)} the learned Q-table cannot judge the choice, which is "
+            f"{OUTCOMES['untried'].phrase}.".lstrip()
+        )
+    if share_of(visited, wrong := differs & ~untried) >= _NOTABLE_SHARE:
         reasons, beliefs = (
             visited[wrong].groupby(column)["weight"].sum() for column in ("why", "believed_outcome")
         )
-        where = f"in {percent_text(share)} of {steps_of(seeds)}"
-        if all(own.only_play is not None for own in seeds):
-            where = in_seeds(int(wrong.sum()), len(seeds))
         belief, reason = OUTCOMES[str(beliefs.idxmax())].phrase, REASONS[str(reasons.idxmax())]
         often = ", most often" * (len(beliefs) > 1)
         yield sentence(
-            f"{where} the learned Q-table misjudges the choice{often} as {belief}. "
+            f"{where(wrong)} the learned Q-table misjudges the choice{often} as {belief}. "
             f"That is {'mostly ' * (len(reasons) > 1)}because {reason}.".lstrip()
         )
 

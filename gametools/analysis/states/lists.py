@@ -14,7 +14,8 @@ from gametools.games.joint_actions import (
 from gametools.games.stage_games import StageGames
 from gametools.simulation.play.replay import greedy_path
 from gametools.simulation.run import Run
-from gametools.solvers.counts import Kinds, count_equilibria
+from gametools.solvers.counts import CONCEPTS, Kinds, count_equilibria, solve_played
+from gametools.solvers.pure.tolerance import checked_tolerance
 from gametools.text import search
 from gametools.text.labels import short_labels
 from gametools.text.tables import Printed, TextPart, text_table
@@ -22,6 +23,7 @@ from gametools.text.words import one_line, printable
 
 ORDERS = "visits", "equilibria", "path"
 _MOST_MATCHES = 10  # That an error lists.
+_MOST_NAMED = 2  # Of a state's equilibria.
 _TITLES = {
     "visits": "Most visited",
     "equilibria": "Most pure Nash equilibria",
@@ -30,9 +32,10 @@ _TITLES = {
 _COLUMNS = {
     "state": "State",
     "visits": "Visits",
-    "pure_nash": "Nash",
+    "pure_nash": "Pure Nash",
     "pareto": "Pareto",
     "coope": "CoopE",
+    "equilibria": "Pure Nash at",
     "plays": "Plays",
     "outcome": "Which is",
     "name": "Meaning",
@@ -70,8 +73,8 @@ def list_states(
     Args:
         source: A run or a table.
         order: "visits" lists the most visited states, and "equilibria" those with the most pure
-            Nash equilibria. "path" follows a run's greedy policy from the start, until a state
-            repeats. By default, each of them that is possible.
+            Nash equilibria, of which it names two. "path" follows a run's greedy policy from the
+            start, until a state repeats. By default, each of them that is possible.
         most: The length of the first two lists.
         tol: A difference of up to this much, in payoff units, counts as a tie.
 
@@ -99,6 +102,9 @@ def list_states(
         lists["equilibria"] = _rows(games, ranked[:most], counts)
     if order in (None, "path") and isinstance(source, Run) and has_rules:
         lists["path"] = _path(source, counts)
+    if "equilibria" in lists:
+        table = lists["equilibria"]
+        table["equilibria"] = [_equilibria(games, state, tol) for state in table["state"]]
     return lists
 
 
@@ -132,6 +138,14 @@ def _rows(games: StageGames, states: Ints, counts: Mapping[str, Kinds]) -> pd.Da
     if games.state_visits is not None:
         columns["visits"] = games.state_visits[states]
     return pd.DataFrame(columns | {name: kinds.played[states] for name, kinds in counts.items()})
+
+
+def _equilibria(games: StageGames, state: int, tol: Number) -> str:
+    """The first few of the played pure Nash equilibria, by their actions."""
+    only = slice(state, state + 1)
+    cells = np.argwhere(solve_played(CONCEPTS["pure_nash"], games, only, checked_tolerance(tol))[0])
+    names = [f"({', '.join(action_names(games.actions, cell))})" for cell in cells[:_MOST_NAMED]]
+    return " ".join(names + ["..."] * (len(cells) > _MOST_NAMED))
 
 
 def _path(run: Run, counts: Mapping[str, Kinds]) -> pd.DataFrame:
