@@ -45,7 +45,7 @@ def print_summary(
     stdout.print(f"{plan.learner_name} on {title}, {length} a seed")
     if patience:
         stdout.print(f"A seed stops once no choice has changed for {counted(patience, 'step')}.")
-    stdout.print(f"Scores are means of the last 100 {scored}.\n")
+    stdout.print(f"Scores are means of up to the last 100 {scored}.\n")
     rows = [_seed_columns(plan, run) for run in runs]
     if not any(run.get("fallback_steps") for run in runs):
         rows = [{key: row[key] for key in row if key != "Fallbacks"} for row in rows]
