@@ -74,16 +74,16 @@ def write_comparison(comparison: Comparison, path: str | PathLike[str]) -> Path:
 def comparison_findings(comparison: Comparison) -> list[Finding]:
     """The sentences that open a study's page.
 
-    A sweep's diagram speaks for its points, whose own findings then stand in their sections.
+    A diagram speaks for the points of a swept scenario, whose findings stand in their sections.
     """
     shown = list(itertools.islice(diagrams(comparison), _MOST_CHARTED))
     found = [Finding(_PHASES, text) for one in shown for text in switches(one)]
-    swept = {one.scenario for one in shown}
-    return found + [
-        Finding(contest.scenario, text)
-        for contest in comparison.contests
-        for text in (prose.mishaps(contest) if contest.base in swept else _findings(contest))
-    ]
+    drawn = {one.scenario for one in shown}
+    for contest in comparison.contests:
+        is_point = contest.swept and contest.base in drawn
+        texts = prose.mishaps(contest) if is_point else _findings(contest)
+        found += [Finding(contest.scenario, text) for text in texts]
+    return found
 
 
 def _findings(contest: Contest) -> list[str]:

@@ -77,6 +77,13 @@ def test_the_choice_and_the_theories_change_where_the_payoffs_cross(tmp_path):
     ]
 
 
+def test_a_sweep_of_a_learner_s_setting_still_says_who_scored_best():
+    found = study("penalty", {"epsilon": [0.1, 0.9]}, "independent-q")
+    (phases, _), (_, verdict), (_, best) = comparison_findings(found)
+    assert phases == "Phase diagram" and "too few seeds" in verdict
+    assert best.startswith("The best median score is")
+
+
 def test_two_parameters_are_the_two_axes():
     found = study("penalty", {"k": ["0", "-5"], "epsilon": [0.1, 0.9]}, "independent-q")
     assert found.table("runs")["sweep.k"].tolist() == [0] * 4 + [-5] * 4
