@@ -221,3 +221,12 @@ def test_a_phone_keeps_a_row_s_label_in_view(show):
     table = page.locator(".scrolls").nth(1)
     assert table.evaluate("node => (node.scrollLeft = 999) && node.scrollLeft") > 0
     assert table.locator("td").first.bounding_box()["x"] == table.bounding_box()["x"]
+
+
+def test_a_phone_shows_the_gain_beside_short_labels(show):
+    pytest.importorskip("pyspiel")
+    page = show(audit("openspiel:nim(pile_sizes=1;2)", "uniform"))
+    page.set_viewport_size({"width": 360, "height": 700})
+    table = page.locator("#where .scrolls")
+    assert table.locator("th").last.inner_text() == "Gain"
+    assert table.evaluate("node => node.scrollWidth <= node.clientWidth")

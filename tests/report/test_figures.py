@@ -9,8 +9,9 @@ from report_cases import MATHS, awkward_table, small_pursuit, trained
 
 from gametools import InputError, classic, pure_nash
 from gametools.analysis.learning_curve import learning_curve
+from gametools.report.figures.audit import gain_intervals
 from gametools.report.figures.curves import bands, learning_curves
-from gametools.report.figures.equilibria import basin_bars
+from gametools.report.figures.equilibria import basin_bars, gains_against_regret
 from gametools.report.figures.paths import replay_path
 from gametools.report.figures.rows import seed_dots
 from gametools.report.figures.stage_game import heat_map
@@ -53,6 +54,28 @@ def test_names_are_never_read_as_mathematics(draw):
 def test_a_name_that_starts_with_an_underscore_stays_in_the_key():
     (axes,) = bands(np.arange(1, 3), {MATHS: [1, 2], "b": [2, 1]}, "steps", "").axes
     assert [text.get_text().strip() for text in axes.get_legend().get_texts()] == [MATHS, "b"]
+
+
+def test_a_long_key_leaves_the_curves_their_room():
+    def height(count):
+        series = {f"independent-q (epsilon=0.{k})": [1, k] for k in range(count)}
+        figure = bands(np.arange(1, 3), series, "steps", "")
+        figure.draw_without_rendering()
+        return figure.axes[0].bbox.height
+
+    assert height(7) == pytest.approx(height(2), rel=0.1)
+
+
+def test_gains_that_are_all_large_are_drawn_far_from_zero():
+    states = pd.DataFrame({"stage_regret": [3, 4], "lower": [19, 20]})
+    (axes,) = gains_against_regret(states).axes
+    assert axes.get_xlim()[0] <= 0 and axes.get_ylim()[0] <= 0
+
+
+def test_each_gain_is_written_beside_its_dot():
+    gains = pd.DataFrame({"gain": [0.125, 0], "margin": [0.09, 0], "upper": np.inf})
+    texts = [text.get_text() for text in gain_intervals(gains).axes[0].texts]
+    assert texts == ["0.125", "no better response found"]
 
 
 def test_the_heat_map_shows_the_chosen_slice():

@@ -1,5 +1,7 @@
 """The figures of an audit."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,6 +10,9 @@ from matplotlib.figure import Figure
 from gametools.analysis.audit_training import TrainingAudit
 from gametools.report.figures import style
 from gametools.report.figures.rows import row_axes
+from gametools.text.numbers import rounded_text
+
+_BESIDE: dict[str, Any] = {"textcoords": "offset points", "fontsize": style.FONT_SIZE}
 
 
 def gain_intervals(gains: pd.DataFrame) -> Figure:
@@ -18,10 +23,12 @@ def gain_intervals(gains: pd.DataFrame) -> Figure:
     axes.hlines(rows, gain - margin, gain + margin, color=style.SKY, linewidth=2)
     axes.plot(gain[gain > 0], rows[gain > 0], "o", color=style.BLUE, markersize=5, mew=0)
     for row, own in zip(rows, gains.itertuples(), strict=True):
-        if not own.gain > 0:
+        if own.gain > 0:
+            axes.annotate(rounded_text(own.gain), (own.gain, row), (0, 4), ha="center", **_BESIDE)
+        else:
             words = "no better response found" if own.upper else "no gain"
             words = "not sought" if np.isnan(own.gain) else words
-            axes.annotate(words, (0, row), (6, 0), textcoords="offset points", va="center")
+            axes.annotate(words, (0, row), (6, 0), va="center", **_BESIDE)
     style.from_zero_if_flat(axes, "x")
     return style.label(axes, "Gain in discounted return")
 

@@ -47,7 +47,7 @@ def bands(
         >>> figure.axes[0].lines[0].get_ydata().tolist()
         [2.0, 4.0]
     """
-    axes, lines = style.styled_axes(axes), []
+    axes, lines = style.styled_axes(axes, style.height_with_key(list(series))), []
     for number, values in enumerate(series.values()):
         seeds = pd.DataFrame(np.atleast_2d(np.asarray(values, float)))
         lowest, low, median, high, highest = seeds.quantile([0, 0.25, 0.5, 0.75, 1]).to_numpy()

@@ -170,6 +170,8 @@ def gains_against_regret(
         dots = dots[~(dots / dots.max() * 100).round().duplicated()]
     axes = style.styled_axes(axes)
     axes.plot(*dots.to_numpy().T, "o", color=style.BLUE, markersize=4.5, alpha=0.5, mew=0)
+    axes.update_datalim([(0, 0)])  # A dot is read by how far it is from zero on each axis.
+    axes.autoscale_view()
     for along in "xy":
         style.from_zero_if_flat(axes, along)
     gain = "True gain" if exact else "True gain, at least"

@@ -1,5 +1,6 @@
 """The look that all figures share. Nothing here touches pyplot."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from typing import cast
@@ -91,10 +92,18 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.set_ylim(len(names) - 0.5, -0.5)
 
 
+def _key_columns(names: Sequence[str]) -> int:
+    return max(1, _KEY_LINE // (max(map(len, short_labels(names, _KEY_LINE)), default=0) + 4))
+
+
+def height_with_key(names: Sequence[str]) -> float:
+    """That of a figure whose `legend` has these names. Past two lines, a key needs its own room."""
+    return HEIGHT + 0.2 * max(0, math.ceil(len(names) / _key_columns(names)) - 2)
+
+
 def legend(axes: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
     """A key above the axes, where it can cover no data."""
-    names = short_labels(names, _KEY_LINE)
-    columns = max(1, _KEY_LINE // (max(map(len, names)) + 4))
+    names, columns = short_labels(names, _KEY_LINE), _key_columns(names)
     key = axes.legend(
         handles,
         [f" {name}" for name in names],  # Matplotlib would drop a name that starts with "_".
