@@ -1,29 +1,43 @@
 """Hearing what chosen functions take from outside the process.
 
 Python's audit hook tells of each file that is opened, and the stack tells by whom. Python has no
-event for a look at a file's status or at a variable, so those calls are wrapped to raise one.
+event for a look at a file's status or at a variable, nor always for a new thread, so those calls
+are wrapped to raise one.
 """
 
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable
 from functools import cache, update_wrapper
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from gametools.simulation import outside
 from gametools.simulation.outside import VARIABLES, Stamp
 
-_STATUS, _VARIABLE = "gametools.status", "gametools.variable"
+_STATUS, _VARIABLE, _THREAD = "gametools.status", "gametools.variable", "gametools.thread"
 _LISTINGS = "os.listdir", "os.scandir"
-_EVENTS = {"open", "sqlite3.connect", "os.mkdir", "os.putenv", *_LISTINGS, _STATUS, _VARIABLE}
+_WRITES = "os.mkdir", "os.rename"
+_EVENTS = {
+    "open",
+    "sqlite3.connect",
+    "os.putenv",
+    *_LISTINGS,
+    *_WRITES,
+    _STATUS,
+    _VARIABLE,
+    _THREAD,
+}
 # Modules that look outside for ends of their own, though a user's code may have called them.
 _TOOLS = (
-    *("importlib._bootstrap", "_frozen_importlib", "importlib.metadata", "linecache", "numba."),
-    *("gametools.jit.", outside.__name__),
+    *("importlib._bootstrap", "_frozen_importlib", "importlib.metadata", "numba", "gametools.jit"),
+    *("inspect", "traceback", "warnings", "_py_warnings", outside.__name__),
 )
+_BYTECODE = re.compile(r"__pycache__[/\\]([^/\\.]+)\.[^/\\]+\.pyc$")
 
 
 class Uses:
@@ -36,6 +50,7 @@ class Uses:
 
 
 heard: dict[CodeType, Uses] = {}
+_starters: WeakKeyDictionary[threading.Thread, list[Uses]] = WeakKeyDictionary()
 
 
 def listen_to(code: CodeType) -> Uses:
@@ -76,12 +91,22 @@ def _start() -> None:
         return names_of(self)
 
     kind.__getitem__, kind.__iter__ = announced_value, announced_names
+    start = threading.Thread.start
+
+    def announced_start(self: threading.Thread) -> None:
+        sys.audit(_THREAD, self)
+        start(self)
+
+    threading.Thread.start = announced_start  # type: ignore[method-assign]
 
 
 def _hear(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in _EVENTS or not (users := _callers()):
+    if event not in _EVENTS or not (users := _callers(event)):
         return
-    subject = "." if arguments[0] is None else arguments[0]
+    if event == _THREAD:
+        _starters[arguments[0]] = users
+        return
+    subject = "." if arguments[0] is None else arguments[event == "os.rename"]
     if not isinstance(subject, str | bytes | os.PathLike):
         return
     name = os.fsdecode(subject)
@@ -90,6 +115,8 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
         return
     if event == "sqlite3.connect":  # It opens its file in C, and may be given that as a URI.
         name = re.sub(r"^file:([^?]*).*", r"\1", name)
+    if name.endswith(".pyc"):  # A module that is loaded by its path may never open its source.
+        name = _BYTECODE.sub(r"\1.py", name)
     if event == _VARIABLE:
         name = VARIABLES + name
     elif name.startswith(VARIABLES):
@@ -97,7 +124,7 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
     # Code often finds its data from `__file__`, and is no data for that.
     if not outside.is_data(name) or (event == _STATUS and name.endswith(".py")):
         return
-    writes = event == "os.mkdir" or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT))
+    writes = event in _WRITES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_CREAT))
     for own in users:
         if event in _LISTINGS:
             own.listed.add(Path(name))
@@ -107,13 +134,23 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
             own.read[name] = outside.stamp_of(name)
 
 
-def _callers() -> list[Uses]:
-    """The records of the functions on the stack, unless a tool stands between them and here."""
+def _callers(event: str) -> list[Uses]:
+    """The records of the functions on the stack, unless a tool stands between them and here.
+
+    A thread also works for the functions that started it.
+    """
     users: list[Uses] = []
     frame: FrameType | None = sys._getframe()
     while frame := frame and frame.f_back:
-        if frame.f_code in heard:
-            users.append(heard[frame.f_code])
-        elif not users and str(frame.f_globals.get("__name__")).startswith(_TOOLS):
-            break
-    return users
+        if own := heard.get(frame.f_code):
+            users.append(own)
+        elif not users and _is_tool(str(frame.f_globals.get("__name__")), event):
+            return []
+    return users + _starters.get(threading.current_thread(), []) if _starters else users
+
+
+@cache
+def _is_tool(module: str, event: str) -> bool:
+    if module == "tempfile":  # A cluster gives each job its own TMPDIR.
+        return event == _VARIABLE
+    return any(f"{module}.".startswith(f"{tool}.") for tool in _TOOLS)

@@ -17,7 +17,10 @@ Stamp = tuple[int, ...]  # Quick to take, and starts with the time of a file's l
 
 VARIABLES = "$"
 # Workers are given their own numbers of threads, which change no result.
-_NO_DATA = re.compile(r"^/(proc|sys|dev)/|\.pyc$|^\$\w+_THREADS$")
+_NO_DATA = re.compile(
+    r"^/(proc|sys|dev)/(?!shm/)|\.pyc$"
+    r"|^\$(GAMETOOLS|NUMBA|NUMEXPR|OMP|OPENBLAS|MKL|BLIS|VECLIB)_\w*THREADS$"
+)
 _SETTLING_NS = 2 * 10**9  # A file's times may be this coarse.
 _MISSING = "missing"
 

@@ -1,10 +1,15 @@
 """Saved work is reused only while the files that it was made from are the same."""
 
 import ctypes
+import importlib.util
+import linecache
 import os
 import runpy
 import shutil
 import sqlite3
+import tempfile
+import traceback
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import cache, cached_property
 from pathlib import Path
@@ -279,3 +284,73 @@ def test_a_study_follows_a_folder_that_was_only_listed():
     assert [study(scenario) for _ in range(2)] == [([1, 1], 0), ([1, 1], 2)]
     Path(FOLDER, "a.bonus").touch()
     assert [study(scenario) for _ in range(2)] == [([5, 5], 0), ([5, 5], 2)]
+
+
+def in_a_thread():
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(Path(FOLDER, "pay").with_suffix(".txt").read_text).result()
+
+
+def by_line():
+    linecache.clearcache()
+    return linecache.getline(str(Path(FOLDER, "pay").with_suffix(".txt")), 1)
+
+
+def with_a_status_file():
+    Path("draft").write_bytes(os.urandom(8))
+    Path("draft").replace("status.json")
+    return read()
+
+
+def with_a_traceback():
+    traceback.format_stack()
+    return read()
+
+
+@pytest.mark.parametrize("rule", [in_a_thread, by_line, with_a_status_file, with_a_traceback])
+def test_a_study_follows_its_data_however_it_is_read(rule):
+    scenario = paid_by(rule)
+    for pay in 1, 5:
+        set_pay(pay)
+        assert [study(scenario) for _ in range(2)] == [([pay] * 2, 0), ([pay] * 2, 2)]
+
+
+def test_a_module_that_is_loaded_by_its_path_counts(monkeypatch):
+    def load():
+        spec = importlib.util.spec_from_file_location("options", "options.py")
+        spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+        return module.PAY
+
+    monkeypatch.setattr("sys.dont_write_bytecode", False)
+    for pay in 1, 50:
+        Path("options.py").write_text(f"PAY = {pay}")
+        load()  # It leaves bytecode.
+        assert [study(paid_by(load)) for _ in range(2)] == [([pay] * 2, 0), ([pay] * 2, 2)]
+
+
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="There is no shared memory folder.")
+def test_a_file_in_shared_memory_is_data():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        scenario = paid_by(lambda: Path(folder, "pay").read_text())
+        for pay in 1, 5:
+            Path(folder, "pay").write_text(str(pay))
+            assert study(scenario) == ([pay] * 2, 0)
+
+
+def test_the_place_of_scratch_files_changes_nothing(monkeypatch):
+    def rule():
+        with tempfile.TemporaryDirectory() as folder:
+            return Path(folder, "pay").write_text("1")
+
+    for job, reused in ("first", 0), ("second", 2):
+        Path(job).mkdir()
+        monkeypatch.setenv("TMPDIR", job)
+        monkeypatch.setattr(tempfile, "tempdir", None)
+        assert study(paid_by(rule)) == ([1, 1], reused)
+
+
+def test_a_variable_about_the_users_own_threads_counts(monkeypatch):
+    scenario = paid_by(lambda: os.environ["SERVER_THREADS"])
+    for pay in 1, 5:
+        monkeypatch.setenv("SERVER_THREADS", str(pay))
+        assert study(scenario) == ([pay] * 2, 0)
