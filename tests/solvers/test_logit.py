@@ -212,3 +212,11 @@ def test_the_exact_path_of_tracing_is_the_limit_of_smooth_ones(seed):
 @pytest.mark.parametrize("lead", [1e-6, -1e-6, 1e-15, -1e-15])
 def test_tracing_tells_a_near_tie_from_a_tie(lead):
     assert gt.tracing(team(np.diag([1 + lead, 1, 0.5]))).strategies[0][int(lead < 0)] == 1
+
+
+def test_a_tie_at_the_very_end_leaves_the_path_exact():
+    huge = -(10**15)
+    rows = [[huge, huge, 30], [huge, 4, huge], [23, 20, huge], [23, 12, huge]]
+    columns = [[45, 16, 17], [20, huge, 2], [20, 21, 46], [5, 13, huge]]
+    found = gt.tracing(gt.Game([rows, columns]))
+    assert np.concatenate(found.strategies) == pytest.approx([13 / 27, 0, 14 / 27, 0, 0.5, 0, 0.5])

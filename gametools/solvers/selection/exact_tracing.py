@@ -17,7 +17,7 @@ _MOST_ACTIONS, _MOST_BITS = 100, 8_000
 def exact_end(shortfalls: Array) -> Floats | None:
     """Both strategies, end to end, from whole `shortfalls` (2, m, n).
 
-    It is None if the path meets a tie, or the game is too large.
+    It is None if the path meets a tie before its end, or the game is too large.
 
     The columns are x and y, each action's slack, 1 - t, the two best payoffs, and the right side.
     """
@@ -42,7 +42,7 @@ def exact_end(shortfalls: Array) -> Floats | None:
     for row, entering in starts:
         table, scale, basis[row] = *_pivoted(table, row, entering, scale), entering
     entering = firsts[0]
-    while (leaving := _first_to_block(table, entering, basis <= prior)) is not None:
+    while (leaving := _first_to_block(table, entering, basis, prior)) is not None:
         left = basis[leaving]
         table, scale, basis[leaving] = *_pivoted(table, leaving, entering, scale), entering
         if left == prior:
@@ -61,10 +61,13 @@ def _pivoted(table: Array, row: int, column: int, scale: int) -> tuple[Array, in
     return table, own[column]
 
 
-def _first_to_block(table: Array, column: int, is_bounded: Array) -> int | None:
-    rows = np.flatnonzero(is_bounded & (table[:, column] > 0))
+def _first_to_block(table: Array, column: int, basis: Array, prior: int) -> int | None:
+    rows = np.flatnonzero((basis <= prior) & (table[:, column] > 0))
     values, rates, first = table[rows, -1], table[rows, column], 0
     for other in range(1, len(rows)):
         if values[other] * rates[first] < values[first] * rates[other]:
             first = other
-    return int(rows[first]) if (values * rates[first] == values[first] * rates).sum() == 1 else None
+    tied = rows[values * rates[first] == values[first] * rates]
+    if prior in basis[tied]:  # The path ends here, whatever else would change.
+        tied = tied[basis[tied] == prior]
+    return int(tied[0]) if len(tied) == 1 else None
