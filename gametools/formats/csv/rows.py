@@ -19,6 +19,7 @@ from gametools.errors import InputError
 from gametools.formats.csv.body import Body
 from gametools.formats.csv.columns import Columns, find_columns
 from gametools.formats.csv.sheet import Sheet
+from gametools.formats.csv.summaries import refuse_summary_row
 from gametools.formats.numerals import error_on_line
 from gametools.games import checks
 from gametools.games.joint_actions import (
@@ -65,6 +66,7 @@ def parse_rows(sheet: Sheet, kind: str | None = None) -> StageGames:
     if sparse := len(given.cells) < count * math.prod(shape):
         for column in columns.actions + ([] if columns.state is None else [columns.state]):
             body.check_spelling(column)
+            refuse_summary_row(body, column, "a state" if column == columns.state else "an action")
     if sparse and given.visits is None:
         gap = int(np.count_nonzero(given.cells == np.arange(len(given.cells))))
         state, number = divmod(gap, math.prod(shape))

@@ -1,4 +1,4 @@
-"""Noticing a total, an average or the like that would be read as an action."""
+"""Noticing a total, an average or the like that would be read as an action or a state."""
 
 import re
 from collections.abc import Callable
@@ -7,6 +7,7 @@ import numpy as np
 
 from gametools.arrays import Array
 from gametools.errors import InputError
+from gametools.formats.csv.body import Body
 from gametools.formats.numerals import error_on_line
 from gametools.games.game import Game
 
@@ -35,11 +36,15 @@ def refuse_summaries(game: Game, kind: str | None, line_of: Callable[[int, int],
                     )
                 )
             ):
-                raise error_on_line(
-                    line_of(player, action),
-                    f"{name!r} would be read as an action, but may sum up the others. "
-                    "Delete it, or rename it if it is an action.",
-                )
+                raise _refusal(line_of(player, action), name, "an action")
+
+
+def refuse_summary_row(body: Body, column: int, role: str) -> None:
+    """Refuse a lone row named like a total, where the rows left out would count as untried."""
+    names, codes = body.texts(column)
+    for code in np.flatnonzero(np.bincount(codes) == 1):
+        if _SUMMARY.fullmatch(names[code]):
+            raise _refusal(body.line((codes == code).argmax()), names[code], role)
 
 
 def has_summary(game: Game) -> bool:
@@ -49,6 +54,14 @@ def has_summary(game: Game) -> bool:
     except InputError:
         return True
     return False
+
+
+def _refusal(line: int, name: str, role: str) -> InputError:
+    return error_on_line(
+        line,
+        f"{name!r} would be read as {role}, but may sum up the others. "
+        f"Delete it, or rename it if it is {role}.",
+    )
 
 
 def _ends_in_margins(game: Game) -> bool:
