@@ -79,7 +79,7 @@ def command(
 
     Running it again does only what is missing. The exit status is 1 if any run failed.
     """
-    from gametools.report.comparison_page import write_comparison
+    from gametools.report.comparison_page import phase_findings, write_comparison
     from gametools.studies.compare import compare
     from gametools.studies.study_file import overridden, read_study
 
@@ -105,6 +105,8 @@ def command(
         print_json(_as_data(comparison) | {"folder": folder, "report": page})
     else:
         stdout.print(repr(comparison), soft_wrap=True)
+        for finding in phase_findings(comparison):
+            stdout.print(f"\n{finding.text}")
         stdout.print(
             f"\nCSV, Markdown and LaTeX tables are in {folder}\nReport: {page}", soft_wrap=True
         )

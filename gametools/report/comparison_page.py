@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from gametools.report.figures.contests import learner_curves, ranked, score_dots
-from gametools.report.figures.phases import diagrams, phase_grid, switches
+from gametools.report.figures.phases import Phases, diagrams, phase_grid, switches
 from gametools.report.figures.style import PALETTE
 from gametools.report.layout import Block, Chart, Finding, Page, Section, Table, Tile, write_page
 from gametools.report.terms import GAMES, TRAINING
@@ -76,14 +76,21 @@ def comparison_findings(comparison: Comparison) -> list[Finding]:
 
     A diagram speaks for the points of a swept scenario, whose findings stand in their sections.
     """
-    shown = list(itertools.islice(diagrams(comparison), _MOST_CHARTED))
-    found = [Finding(_PHASES, text) for one in shown for text in switches(one)]
-    drawn = {one.scenario for one in shown}
+    found, drawn = phase_findings(comparison), {one.scenario for one in _shown(comparison)}
     for contest in comparison.contests:
         is_point = contest.swept and contest.base in drawn
         texts = prose.mishaps(contest) if is_point else _findings(contest)
         found += [Finding(contest.scenario, text) for text in texts]
     return found
+
+
+def phase_findings(comparison: Comparison) -> list[Finding]:
+    """Where the commonest choice changes along a sweep."""
+    return [Finding(_PHASES, text) for one in _shown(comparison) for text in switches(one)]
+
+
+def _shown(comparison: Comparison) -> Iterator[Phases]:
+    return itertools.islice(diagrams(comparison), _MOST_CHARTED)
 
 
 def _findings(contest: Contest) -> list[str]:
@@ -113,7 +120,7 @@ def _phases(comparison: Comparison) -> Section:
     )
     charts = [
         Chart(", ".join(filter(None, [one.scenario, one.learner])), caption, phase_grid(one))
-        for one in itertools.islice(diagrams(comparison), _MOST_CHARTED)
+        for one in _shown(comparison)
     ]
     return Section(_PHASES, "What was chosen at each point of the sweep.", charts)
 

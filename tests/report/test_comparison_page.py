@@ -48,6 +48,13 @@ def test_the_command_reports_on_a_saved_study(tmp_path):
     assert "a against b on maze" in (tmp_path / "report.html").read_text("utf-8")
 
 
+def test_the_command_names_where_a_sweep_s_choice_switches(tmp_path):
+    words = "compare --scenario coordination --learner central --sweep payoff.1.1=0.5,2 --seeds 2"
+    words += " --budget 1 --workers 1 --steps 300 --no-diagnostics --out"
+    printed = CliRunner().invoke(app, [*words.split(), str(tmp_path)]).stdout
+    assert "is (Left, Left) at 0.5 and (Right, Right) at 2." in " ".join(printed.split())
+
+
 def test_a_sweep_keeps_its_labels_apart():
     names = [f"independent-q (epsilon=0.25, alpha_decay=0.5, alpha={k / 10})" for k in (1, 5, 9)]
     (contest,) = comparison(**{name: [k, k] for k, name in enumerate(names, 1)}).contests
