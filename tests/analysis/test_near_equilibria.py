@@ -68,7 +68,7 @@ def test_seeds_are_counted_by_equilibrium(plain):
     found, by_seed = equilibria.section(subject).blocks
     assert found.rows[0]["Play"] == "0, 1, 1, 0" and "after 0, 0; after 0, 1" in found.caption
     assert [row["Reached"] for row in by_seed.rows] == ["yes", "yes", "yes", "no"]
-    assert [*by_seed.rows[3].values()][1:3] == ["0, 0, 0, 0", "0, 1, 1, 0"]
+    assert [*by_seed.rows[3].values()][2:4] == ["0, 0, 0, 0", "0, 1, 1, 0"]
 
 
 def test_a_small_game_compiles_nothing(plain, always_compiled, monkeypatch):

@@ -107,6 +107,21 @@ def test_seeds_that_cooperate_are_not_counted_with_those_that_defect():
     assert "discount = 0.95" in states.setup(subject).blocks[0].rows[0]["Settings"]
 
 
+@pytest.mark.parametrize("recall", [0, 1])
+def test_a_mix_that_is_no_equilibrium_is_drawn_as_none(recall):
+    # Defecting pays more whatever follows, so neither cooperating nor a coin is an equilibrium.
+    run = trained("prisoners-dilemma", "independent-q", recall=recall, episodes=6, epsilon=1)
+    runs = (
+        replace(run, seed=seed, policy=np.ones_like(run.policy) * own, learner=None)
+        for seed, own in enumerate([[1, 0], [0.5, 0.5]])
+    )
+    subject = subject_of([digest(run, detailed=not run.seed) for run in runs])
+    axes = selection.section(subject).blocks[0].figure.axes[0]
+    bars = zip(axes.get_yticklabels(), axes.patches, strict=True)
+    drawn = [(name.get_text(), bar.get_width()) for name, bar in bars if bar.get_width()]
+    assert drawn == [("No equilibrium", pytest.approx(1))]
+
+
 def test_a_gain_curve_keeps_one_measure_to_its_end(monkeypatch):
     # Every checkpoint has Heads against Heads, from which one player of two gains 2.
     run = trained("matching-pennies", "independent-q", episodes=4)

@@ -37,7 +37,7 @@ OUTCOMES = {
     "no equilibrium": OutcomeWords("No equilibrium", "not an equilibrium"),
     "untried": OutcomeWords("Untried", "partly or wholly untried"),
     "too close to tell": OutcomeWords("Too close to tell", "too close for sampling to judge"),
-    "undecided": OutcomeWords("Undecided", "not an equilibrium"),
+    "undecided": OutcomeWords("No equilibrium", "not an equilibrium"),
 }
 
 

@@ -12,11 +12,13 @@ from gametools.analysis.convergence import Convergence
 from gametools.analysis.gains.result import Exploitability
 from gametools.analysis.learning_curve import learning_curve
 from gametools.analysis.multiplicity import CONCEPT_LABELS, Multiplicity, multiplicity
+from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.selection.outcomes import OUTCOMES
 from gametools.analysis.selection.result import SelectionAnalysis
 from gametools.errors import InputError, look_up
 from gametools.exact import Number
 from gametools.games.stage_games import StageGames
+from gametools.intervals import wilson_interval
 from gametools.report.figures.curves import bands, learning_curves
 from gametools.report.figures.equilibria import count_shares
 from gametools.report.figures.rows import seed_dots, share_bars
@@ -87,13 +89,21 @@ def changes(found: Convergence, *, axes: Axes | None = None) -> Figure:
 
 def outcomes(found: SelectionAnalysis, *, axes: Axes | None = None) -> Figure:
     """The share of play with each kind of outcome."""
-    shares = _labelled(found.outcomes[found.weighting].to_frame("share"))
-    return share_bars(shares, f"Share of {found.weighting.replace('_', ' ')}", axes=axes)
+    label = f"Share of {found.weighting.replace('_', ' ')}"
+    return outcome_bars(found.outcomes[found.weighting], label, axes=axes)
 
 
-def seed_outcomes(found: SeedsAnalysis, *, axes: Axes | None = None) -> Figure:
+def outcome_bars(shares: pd.Series, label: str, *, axes: Axes | None = None) -> Figure:
+    """A bar for each verdict, from the share of each outcome."""
+    return share_bars(_by_verdict(shares).to_frame("share"), label, axes=axes)
+
+
+def seed_outcomes(found: SeedsAnalysis | Subject, *, axes: Axes | None = None) -> Figure:
     """The share of seeds with each kind of outcome, and its interval."""
-    return share_bars(_labelled(found.selection.outcomes), "Share of seeds", axes=axes)
+    seeds = _by_verdict(found.selection.outcomes["seeds"])
+    low, high = wilson_interval(seeds, seeds.sum())
+    table = pd.DataFrame({"share": seeds / seeds.sum(), "low": low, "high": high})
+    return share_bars(table, "Share of seeds", axes=axes)
 
 
 def gains(found: Exploitability, *, axes: Axes | None = None) -> Figure:
@@ -121,9 +131,10 @@ def of_contest(
     return draw(look_up("scenario", scenario or next(iter(contests)), contests), axes=axes)
 
 
-def _labelled(table: pd.DataFrame) -> pd.DataFrame:
+def _by_verdict(amounts: pd.Series) -> pd.Series:
+    """Outcomes that have one label are summed, as they are in a sentence."""
     labels = {key: outcome.label for key, outcome in OUTCOMES.items()}
-    return table.reindex(list(labels), fill_value=0).rename(labels)
+    return amounts.reindex(list(labels), fill_value=0).groupby(labels, sort=False).sum()
 
 
 def _require_states(count: int) -> None:

@@ -33,12 +33,12 @@ def _blocks(subject: Subject) -> Iterator[Block]:
     rows = [
         {
             "Seed": str(number),
+            "Reached": "yes" if seed.reached else "no",
             **({"Plays": seed.learned_play} if is_spelt else {}),
             **({"The most similar found plays": seed.near.play or "mixed"} if is_spelt else {}),
             "Worth": short_values(seed.learned_values),
             "The most similar found is worth": short_values(seed.near.values),
             "Play that differs": percent_text(seed.differs),
-            "Reached": "yes" if seed.reached else "no",
         }
         for number, seed in seeds[:_MOST_ROWS]
         if seed
@@ -50,8 +50,9 @@ def _blocks(subject: Subject) -> Iterator[Block]:
     more = f" The first {_MOST_ROWS} seeds are shown." * (len(seeds) > _MOST_ROWS)
     if is_spelt:
         caption += f" The states are: {found.seeds[0].states}. A question mark is a mix."
+        caption += " A bar parts players who play differently."
     caption += more
     title = "The final policy beside the most similar equilibrium found"
-    yield Table(title, caption, rows, labels=1 + 2 * is_spelt)
+    yield Table(title, caption, rows, labels=2 + 2 * is_spelt)
     if note := found.seeds[0].note:
         yield Note(note)

@@ -69,7 +69,7 @@ def _blocks(subject: Subject) -> Iterator[Block]:
         yield Chart("Sensitivity to tolerance", caption, counts_by_tolerance(detail.by_tolerance))
     yield _kinds(subject)
     if subject.runs:
-        yield Note(f"The learned table, apart from the model. {' '.join(table_findings(subject))}")
+        yield Note(" ".join(["These counts are the learned table's.", *table_findings(subject)]))
     if detail and detail.mixed:
         yield _mixed(subject, detail.mixed, detail.mixed_by_rules)
 

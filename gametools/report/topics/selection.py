@@ -7,10 +7,9 @@ from statistics import fmean
 from gametools.analysis.findings.selection import TITLE
 from gametools.analysis.mixed import DECIDED
 from gametools.analysis.seeds.subject import Subject
-from gametools.analysis.selection.outcomes import OUTCOMES
 from gametools.analysis.unavailable import Unavailable
 from gametools.report.figures.equilibria import basin_bars
-from gametools.report.figures.rows import share_bars
+from gametools.report.figures.summaries import outcome_bars, seed_outcomes
 from gametools.report.layout import Block, Chart, Note, Section
 from gametools.report.topics.convergence import Measures, charts
 from gametools.text.numbers import percent_text
@@ -97,18 +96,15 @@ def _blocks(subject: Subject) -> Iterator[Block]:
 
 
 def _outcomes(subject: Subject) -> Chart:
-    labels = {key: outcome.label for key, outcome in OUTCOMES.items()}
     basis = f"{subject.basis}. "
     if len(subject) > 1 and subject.one_state:
-        table = subject.selection.outcomes.reindex(list(labels)).rename(labels)
         caption = (
             "Each seed counts under its choice at the end of training. The lines are 95% intervals."
         )
-        return Chart("What was chosen", basis + caption, share_bars(table, "Share of seeds"))
+        return Chart("What was chosen", basis + caption, seed_outcomes(subject))
     whole, caption = _SHARES_OF[subject.chosen[0].weighting]
     weights = subject.visited.groupby("outcome")["weight"].sum()  # As in the finding.
-    shares = weights.reindex(list(labels), fill_value=0).rename(labels).to_frame("share")
     caption += " Each seed counts alike." * (len(subject) > 1)
     if (covered := fmean(subject.values("covered"))) < 1:
         caption += f" The states that were analysed hold {percent_text(covered)} of that play."
-    return Chart("What was chosen", basis + caption, share_bars(shares, f"Share of {whole}"))
+    return Chart("What was chosen", basis + caption, outcome_bars(weights, f"Share of {whole}"))
