@@ -52,6 +52,7 @@ def test_the_theory_that_the_seeds_follow_is_named():
     ("scenario", "actions", "words"),
     [
         ("stag-hunt", [0, 0, 1], "predicted 67% of the choices. That is no clear fit"),
+        ("stag-hunt", [0, 0], "With only 2 seeds, that may be luck."),
         ("stag-hunt", [0, 1], "more often than chance"),
         ("coordination", [0] * 8, "more often than chance"),  # Naming every one predicts nothing.
         ("prisoners-dilemma", [1, 1], "No state has several pure equilibria"),

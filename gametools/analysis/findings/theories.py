@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from gametools.analysis.seeds.subject import Subject
-from gametools.analysis.seeds.theories import TheoryFit
+from gametools.analysis.seeds.theories import LEAST_SEEDS, TheoryFit
 from gametools.errors import NoAnswerError
 from gametools.intervals import FEW_SEEDS
 
@@ -13,7 +13,7 @@ TITLE = "Theories of selection"
 
 def findings(subject: Subject) -> Iterator[str]:
     """That no theory fits a few seeds is no news, nor is a tie, nor that two seeds agree."""
-    fit = fit_of(subject) if len(subject) > 2 else None
+    fit = fit_of(subject) if len(subject) >= LEAST_SEEDS else None
     if fit and fit.are_told_apart and (fit.overall["fits"].any() or len(subject) >= FEW_SEEDS):
         yield fit.sentence
 

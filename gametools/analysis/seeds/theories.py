@@ -29,6 +29,7 @@ from gametools.text.words import counted
 MOST_STATES, MOST_PAYOFFS = 12, 5_000  # By default. They hold the work to about half a second.
 _MOST_CELLS = 1_000
 _LOOKED_AT = 10  # States, for each contested one that is wanted.
+LEAST_SEEDS = 3  # For a fit. Two often agree by luck.
 UNDECIDED = "random choices"
 
 
@@ -86,7 +87,8 @@ class TheoryFit(Printed):
         """A row for each theory: the mean over the seeds of their share of states as predicted.
 
         One seed's states are not independent, so the interval counts each seed once. A theory
-        `fits` if it is right more often than not, and its whole interval is above `chance`.
+        `fits` if there are `LEAST_SEEDS`, it is right more often than not, and its whole interval
+        is above `chance`.
         """
         rows = [
             (theory, seed, float(one.agrees(play)), one.chance)
@@ -98,7 +100,8 @@ class TheoryFit(Printed):
         by_seed = each.astype({"share": float, "chance": float}).groupby(["theory", "seed"]).mean()
         theories = by_seed.groupby("theory")
         table = _with_interval(theories.mean().assign(of=theories.size()))
-        table["fits"] = (table["low"] > table["chance"]) & (table["share"] > 0.5)
+        beats_chance = (table["low"] > table["chance"]) & (table["share"] > 0.5)
+        table["fits"] = beats_chance & (table["of"] >= LEAST_SEEDS)
         return table.reindex([theory for theory in THEORIES if theory in table.index])
 
     @property
@@ -121,12 +124,14 @@ class TheoryFit(Printed):
             return f"This play cannot tell the theories apart: each predicted {share}{where}."
         low, high, chance = map(percent_text, best[["low", "high", "chance"]])
         leaders = and_list([*table.index[leads]])
-        sentences = [
-            f"{leaders} predicted {_how_many(best['share'])}{where}.",
-            f"That is {'a' if best['fits'] else 'no'} clear fit: over "
-            f"{counted(best['of'], 'seed')} its 95% interval is {low} to {high}, and a random pick "
-            f"would score {chance}.",
-        ]
+        seeds = counted(best["of"], "seed")
+        verdict = (
+            f"That is {'a' if best['fits'] else 'no'} clear fit: over {seeds} its 95% interval is "
+            f"{low} to {high}, and a random pick would score {chance}."
+        )
+        if best["of"] < LEAST_SEEDS:
+            verdict = f"With only {seeds}, that may be luck."
+        sentences = [f"{leaders} predicted {_how_many(best['share'])}{where}.", verdict]
         for share, own in reversed([*rest.groupby(rest["share"].round(9))]):
             sentences.append(f"{and_list([*own.index])} predicted {_how_many(share, True)}.")
         return " ".join(map(sentence, sentences))
