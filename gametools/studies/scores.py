@@ -54,7 +54,7 @@ class Score:
         test = "the scenario's test of convergence is met" if own_test else "learning has finished"
         descriptions = {
             "converged_at": f"{spec.unit} until {test}",
-            "final_return": f"the players' mean return over the last 100 {scored}",
+            "final_return": f"the players' mean return over up to the last 100 {scored}",
             "exploitability_upper": "the most that a player could gain by changing policy alone",
             _LOWER: _SHOWN_GAIN,
         }

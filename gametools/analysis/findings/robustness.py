@@ -51,9 +51,9 @@ def findings(subject: Subject) -> Iterator[str]:
         causes = {
             "none": "",
             "shared draw": "A seed's own players lose as much without the draw that they share.",
-            "clash": "The seeds' choices clash.",
-            "memorised": f"{guesses}. That shows memorised routes, not clashing equilibria.",
-            "both": f"{guesses}. So clashing choices are only part of the cause.",
+            "clash": "The seeds' choices do not fit together.",
+            "memorised": f"{guesses}. That shows memorised routes, not a choice of different equilibria.",
+            "both": f"{guesses}. So the seeds' different choices are only part of the cause.",
         }
         result = _result(
             subject.runs[0].spec, mixed, own, subject, "for unmixed teams in that test"
