@@ -7,28 +7,28 @@ from gametools.analysis.evaluators.solved import SolvedEvaluator
 from gametools.games.markov import MarkovGame
 from gametools.games.policy import TablePolicy
 from gametools.simulation.history import has_history, history
+from gametools.simulation.recorders.snapshots import ZERO_SUM_PAYOFFS
 from gametools.simulation.rules.model import positions_in
 from gametools.simulation.run import Run
 from gametools.solvers.markov.solved_play import SolvedPlay
 
 MOST_TIMES = 10
-_MOST_PAYOFFS = 2**17  # Of the whole game, which is solved at each time.
-_LEAST_RECORDED = 0.5  # The share of the run's states that the last checkpoint must hold.
 
 
 def gain_curve(run: Run, solved: SolvedEvaluator) -> pd.Series | None:
     """What a best response would gain from the start, at some times in training.
 
-    The gain is the mean over the players. A state that a checkpoint left out keeps its last
-    recorded policy, or else uniform play. So does the last, so that one measure runs through.
-    None if the game is too large, has no discount, or too few states were recorded.
+    The gain is the mean over the players, with uniform play in the states not yet met. None if the
+    game is too large, has no discount, or only a sample of its states was recorded.
     """
     model = solved.whole.model
     rows = np.where(model.terminal, len(run.keys), positions_in(solved.whole.keys, run.keys))
-    if not has_history(run) or model.rewards.size > _MOST_PAYOFFS or model.discount == 1:
+    if not has_history(run) or model.rewards.size > ZERO_SUM_PAYOFFS or model.discount == 1:
         return None
     past = history(run)
-    if len(past.state[past.frames_at(len(past) - 1)]) < _LEAST_RECORDED * len(run.keys):
+    if len(past.state[past.frames_at(len(past) - 1)]) < np.count_nonzero(
+        run.stage_games.state_visits
+    ):
         return None
     recorded = TablePolicy(model.shape, past.policy, past.joint_policy)
     joint = model.playable / np.maximum(model.playable.sum(axis=1, keepdims=True), 1)

@@ -8,7 +8,6 @@ import pytest
 from report_cases import trained
 
 import gametools as gt
-from gametools.analysis import gain_curve
 from gametools.analysis.findings.topics import QUESTIONS, findings_of, headings
 from gametools.analysis.mixed import strategy_text
 from gametools.report.digest import digest, subject_of
@@ -21,6 +20,7 @@ from gametools.report.topics import (
     selection,
     states,
 )
+from gametools.simulation.recorders import snapshots
 
 pytestmark = pytest.mark.usefixtures("plain")
 
@@ -122,18 +122,17 @@ def test_a_mix_that_is_no_equilibrium_is_drawn_as_none(recall):
     assert drawn == [("No equilibrium", pytest.approx(1))]
 
 
-def test_a_gain_curve_keeps_one_measure_to_its_end(monkeypatch):
-    # Every checkpoint has Heads against Heads, from which one player of two gains 2.
-    run = trained("matching-pennies", "independent-q", episodes=4)
-    past = gt.history(run)
-    stale = replace(past, policy=np.ones_like(past.policy) * [1, 0])
-    monkeypatch.setattr(gain_curve, "history", lambda run: stale)
-    subject = subject_of([digest(replace(run, policy=np.full((1, 2, 2), 0.5), learner=None))])
-    chart = next(learning.charts(subject))
-    assert curve(chart).tolist() == [1] * 4
-    assert "did not fall: it was 1 at episode 1, and 1 at episode 4." in said(subject, learning)
-    for text in chart.caption, said(subject, learning):
-        assert "For the whole final policy the gain is 0." in text
+def test_a_gain_curve_ends_at_the_final_policys_gain_where_states_are_many():
+    run = gt.simulate("soccer", "independent-q", seed=9, steps=60_000)
+    assert 2 * np.count_nonzero(run.stage_games.visits) > snapshots.PAYOFFS_PER_CHECKPOINT
+    chart = next(learning.charts(subject_of([digest(run, detailed=False)])))
+    assert curve(chart)[-1] == pytest.approx(gt.exploitability(run).lower.mean())
+
+
+def test_no_gain_curve_is_drawn_from_a_sample_of_the_states(monkeypatch):
+    monkeypatch.setattr(snapshots, "ZERO_SUM_PAYOFFS", 100)
+    run = gt.simulate("soccer", "independent-q", seed=9, steps=500)
+    assert digest(run, detailed=False).run.gain_curve is None
 
 
 def test_chances_that_are_lost_in_a_sum_make_nothing_mixed():

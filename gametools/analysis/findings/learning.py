@@ -6,7 +6,6 @@ from statistics import fmean, median
 import numpy as np
 import pandas as pd
 
-from gametools.analysis.findings.exploitability import known
 from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.seeds.summary import RunSummary
 from gametools.games.spec import Spec
@@ -59,11 +58,6 @@ def gain_curves(subject: Subject) -> pd.DataFrame | None:
     return pd.DataFrame(curves).sort_index(axis=1).ffill(axis=1) if curves else None
 
 
-def final_gain(subject: Subject) -> float:
-    """The measure of `gain_curves` for the whole final policy, which no checkpoint may hold."""
-    return round(median(float(own.lower.mean()) for own in known(subject).values()), 12)
-
-
 def _gain_finding(subject: Subject, gains: pd.DataFrame) -> str:
     ends = gains.median().round(12).iloc[[0, -1]]
     unit = subject.runs[0].spec.unit.removesuffix("s")
@@ -74,13 +68,7 @@ def _gain_finding(subject: Subject, gains: pd.DataFrame) -> str:
     elif not ends.any():
         change = f"was already {first}"
     whose = "In the median seed, the" if len(subject) > 1 else "The"
-    text = f"{whose} players' mean gain from deviating {change}."
-    if (final := rounded_text(final_gain(subject))) != rounded_text(ends.iloc[1]):
-        text += (
-            " Those figures are for the policy as recorded, which lags in some states. For the "
-            f"whole final policy the gain is {final}."
-        )
-    return text
+    return f"{whose} players' mean gain from deviating {change}."
 
 
 def paid_apart(spec: Spec) -> bool:

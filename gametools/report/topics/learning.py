@@ -5,7 +5,7 @@ from statistics import fmean
 
 import numpy as np
 
-from gametools.analysis.findings.learning import TITLE, final_gain, gain_curves, paid_apart, scored
+from gametools.analysis.findings.learning import TITLE, gain_curves, paid_apart, scored
 from gametools.analysis.seeds.subject import Subject
 from gametools.analysis.seeds.summary import RunSummary, Summary
 from gametools.report.figures.curves import bands, learning_curves
@@ -45,8 +45,9 @@ def tiles(subject: Subject) -> Iterator[Tile]:
         lengths = [own.usual.length for own in subject.finals] or [r.final_length for r in runs]
         length = rounded_text(fmean(lengths))
         yield Tile(length, "steps in an episode at the end")
-    elif gain_curves(subject) is not None:
-        yield Tile(rounded_text(final_gain(subject)), "is a player's mean gain from deviating")
+    elif (gains := gain_curves(subject)) is not None:
+        last = gains.median().round(12).iloc[-1]
+        yield Tile(rounded_text(last), "is a player's mean gain from deviating")
     elif not spec.zero_sum:
         yield Tile(
             rounded_text(fmean(fmean(r.final_returns) for r in runs)), "mean return at the end"
@@ -113,13 +114,6 @@ def _zero_sum_charts(subject: Subject) -> Iterator[Chart]:
         "mean over the players, in discounted return. Lower is better, and 0 is an equilibrium."
     )
     caption = f"Returns cannot show learning in a zero-sum game. {caption}"
-    if (final := rounded_text(final_gain(subject))) != rounded_text(
-        gains.median().round(12).iloc[-1]
-    ):
-        caption += (
-            " At every point, a state that went unrecorded keeps its last recorded policy. For the "
-            f"whole final policy the gain is {final}."
-        )
     unit, label = subject.runs[0].spec.unit, "Gain from a best response"
     figure = bands(gains.columns.to_numpy(), {"": gains}, unit, label)
     yield Chart("How easy is it to beat?", caption, figure)

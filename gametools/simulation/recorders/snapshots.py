@@ -18,6 +18,12 @@ from gametools.tables.joint_q import CellQ, OwnQ
 
 PAYOFFS_PER_CHECKPOINT = 2**15
 _MOST_ROW_PAYOFFS = 2**17  # Rows are whole, played or not, so one state can need more.
+# The learning curve of a zero-sum game needs its whole policy, and soccer has 38,000 payoffs.
+ZERO_SUM_PAYOFFS = 2**17
+
+
+def _payoffs_kept(spec: Spec) -> int:
+    return ZERO_SUM_PAYOFFS if spec.zero_sum else PAYOFFS_PER_CHECKPOINT
 
 
 @compiled
@@ -32,7 +38,7 @@ class CellPool(NamedTuple):
 
     @staticmethod
     def empty(spec: Spec, checkpoints: int, frames: int) -> "CellPool":
-        share = PAYOFFS_PER_CHECKPOINT // len(spec.shape)
+        share = _payoffs_kept(spec) // len(spec.shape)
         return CellPool(
             share=share,
             starts=lazy_zeros((frames + 1,), np.int64),
@@ -92,7 +98,7 @@ class RowPool(NamedTuple):
     def empty(spec: Spec, checkpoints: int, frames: int) -> "RowPool":
         players = len(spec.shape)
         size = players * spec.joint_count
-        share = max(PAYOFFS_PER_CHECKPOINT // size, min(8 * players, _MOST_ROW_PAYOFFS // size))
+        share = max(_payoffs_kept(spec) // size, min(8 * players, _MOST_ROW_PAYOFFS // size))
         shape = share * checkpoints, players, spec.joint_count
         return RowPool(
             share=share,
