@@ -52,7 +52,7 @@ def findings(subject: Subject) -> Iterator[str]:
             "none": "",
             "shared draw": "A seed's own players lose as much without the draw that they share.",
             "clash": "The seeds' choices do not fit together.",
-            "memorised": f"{guesses}. That shows memorised routes, not a choice of different equilibria.",
+            "memorised": f"{guesses}. That shows memorised routes, not different equilibria.",
             "both": f"{guesses}. So the seeds' different choices are only part of the cause.",
         }
         result = _result(
