@@ -25,10 +25,8 @@ def gain_curve(run: Run, solved: SolvedEvaluator) -> pd.Series | None:
     rows = np.where(model.terminal, len(run.keys), positions_in(solved.whole.keys, run.keys))
     if not has_history(run) or model.rewards.size > ZERO_SUM_PAYOFFS or model.discount == 1:
         return None
-    past = history(run)
-    if len(past.state[past.frames_at(len(past) - 1)]) < np.count_nonzero(
-        run.stage_games.state_visits
-    ):
+    past, visits = history(run), run.stage_games.state_visits
+    if visits is None or len(past.state[past.frames_at(len(past) - 1)]) < np.count_nonzero(visits):
         return None
     recorded = TablePolicy(model.shape, past.policy, past.joint_policy)
     joint = model.playable / np.maximum(model.playable.sum(axis=1, keepdims=True), 1)
