@@ -113,7 +113,7 @@ def test_seeds_are_analysed_one_at_a_time(plain):
     result = analyze(runs())
     assert not alive
     assert result.seeds.index.tolist() == [0, 1, 2]
-    assert "None of the 3 seeds converged" in repr(result)
+    assert "The policy was still changing in 2 of 3 seeds" in " ".join(repr(result).split())
     assert pickle.loads(pickle.dumps(result)).summary() == result.summary()
 
 

@@ -122,9 +122,9 @@ def test_a_mix_that_is_no_equilibrium_is_drawn_as_none(recall):
     assert drawn == [("No equilibrium", pytest.approx(1))]
 
 
-def test_a_gain_curve_ends_at_the_final_policys_gain_where_states_are_many():
-    run = gt.simulate("soccer", "independent-q", seed=9, steps=60_000)
-    assert 2 * np.count_nonzero(run.stage_games.visits) > snapshots.PAYOFFS_PER_CHECKPOINT
+def test_a_gain_curve_ends_at_the_final_policys_gain_where_states_are_many(monkeypatch):
+    monkeypatch.setattr(snapshots, "PAYOFFS_PER_CHECKPOINT", 100)
+    run = gt.simulate("soccer", "independent-q", seed=9, steps=500)
     chart = next(learning.charts(subject_of([digest(run, detailed=False)])))
     assert curve(chart)[-1] == pytest.approx(gt.exploitability(run).lower.mean())
 

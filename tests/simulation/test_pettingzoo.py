@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.utils import EzPickle
-from pettingzoo import ParallelEnv
+from pettingzoo import ParallelEnv, aec_registry
 from pettingzoo.classic.rps import rps
+from pettingzoo.env_registry.spec import EnvSpec
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 from pettingzoo.utils import BaseParallelWrapper, parallel_to_aec
 from typer.testing import CliRunner
@@ -160,12 +161,14 @@ def test_refusals(env, message):
         gt.simulate(env)
 
 
-def test_a_game_that_lacks_pygame_says_what_to_install(monkeypatch):
-    for name in [name for name in sys.modules if name.startswith("pettingzoo.classic.tictactoe")]:
-        monkeypatch.delitem(sys.modules, name)
+def test_a_game_that_lacks_pygame_says_what_to_install(monkeypatch, tmp_path):
+    # A game of our own, since PettingZoo keeps those that other tests have loaded.
+    (tmp_path / "drawn_game.py").write_text("import pygame")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(aec_registry, "my/drawn-v0", EnvSpec("my/drawn-v0", "drawn_game:env"))
     monkeypatch.setitem(sys.modules, "pygame", None)
     with pytest.raises(gt.InputError, match="pip install pygame-ce"):
-        gt.simulate("pettingzoo:classic/tictactoe_v3")
+        gt.simulate("pettingzoo:my/drawn_v0")
 
 
 def test_a_policy_that_fails_is_named_and_shown_its_observation():
