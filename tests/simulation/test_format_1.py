@@ -35,7 +35,8 @@ def copy(tmp_path):
 
 
 @pytest.mark.parametrize("name", KNOWN)
-def test_an_old_run_is_loaded_inspected_and_analysed(name):
+def test_an_old_run_is_loaded_inspected_and_analysed(name, monkeypatch):
+    monkeypatch.delenv("GAMETOOLS_PLAIN")  # The ball's rules take 15 s to list in plain Python.
     first_state, payoffs, outcome = KNOWN[name]
     run = load_run(SAVED / name)
     assert run.stage_games.q.sum() == pytest.approx(payoffs)
