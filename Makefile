@@ -15,7 +15,11 @@ demo: .venv/has-gametools
 		--out runs/demo-pursuit-trio --force
 	$(BIN)/gametools run pursuit --learner tccla --seeds 10 --out runs/demo-pursuit --force
 
+# Each core has a test process, so BLAS threads would only spin against each other. Tests start
+# many Pythons, which need the bytecode even where they may not write it.
+test: export OPENBLAS_NUM_THREADS = 1
 test: .venv/has-dev
+	$(BIN)/python -m compileall -q gametools
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/has-dev
