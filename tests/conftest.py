@@ -1,9 +1,13 @@
+import gc
 import math
 import signal
 
 import pytest
 
 from gametools.jit.compile_time import PlainAllowance, worth_compiling
+
+# Numba and the imports leave many lasting objects, which each full collection would search.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture

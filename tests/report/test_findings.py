@@ -159,9 +159,10 @@ def test_a_run_without_diagnostics_has_no_section_on_settling():
     assert "The equilibria" in convergence.section(subject_of(stag_hunt_digests())).blocks[0].text
 
 
-def test_fixed_routes_are_set_beside_best_play():
+def test_fixed_routes_are_set_beside_best_play(monkeypatch):
     runs = [trained("pursuit", seed=seed, size=5, hunters=2, episodes=150) for seed in range(2)]
     lengths = sorted(int(run.episodes.lengths[-1]) for run in runs)
+    monkeypatch.delenv("GAMETOOLS_PLAIN")  # So many stage games repay a compile.
     said = findings(digests_of(runs))
     assert f"Each takes one fixed route, of {lengths[0]} to {lengths[1]} steps" in said[2]
     assert "Best play takes 3 steps." in said[2]
