@@ -13,7 +13,7 @@ from gametools.studies.papers.reproduce import EXPERIMENTS
 @pytest.fixture(autouse=True)
 def _tiny(plain, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(effort, "FULL", effort.Effort(1, 1, 1, 1, training=0.00003))
+    monkeypatch.setattr(effort, "FULL", effort.Effort(1, 1, 1, 1, training=0.0002))
     monkeypatch.setattr(effort, "QUICK", effort.Effort(2, 2, 2, 1, training=0.001, extras=False))
 
 

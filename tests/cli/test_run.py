@@ -73,7 +73,7 @@ def test_resuming_trains_only_the_missing_seeds(tmp_path):
 
 
 def test_the_printed_task_says_that_nothing_was_learned(tmp_path):
-    text = said("run", "pursuit-printed", "--episodes", 40, "--out", tmp_path)
+    text = said("run", "pursuit-printed", "--episodes", 200, "--out", tmp_path)
     assert "0 never 200.0 0%" in text and "Nothing was learned" in text
 
 

@@ -25,7 +25,7 @@ def test_trials_never_change_what_is_learned(learner):
 
 @pytest.mark.parametrize("rule", ["expected", "nash"])
 def test_a_team_that_learns_nothing_does_not_stand_still_by_default(rule):
-    trials = simulate("ball", "action-prediction", rule=rule, alpha=0, steps=100).trials
+    trials = simulate("ball", "action-prediction", rule=rule, alpha=0, steps=300).trials
     assert trials.ended.all()
     assert trials.lengths.min() == 0  # The falling step is left out.
     assert trials.lengths.mean() < 3
